@@ -1,0 +1,1 @@
+//! One query text for SQLite and Postgres.

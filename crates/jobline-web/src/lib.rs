@@ -1,0 +1,1 @@
+//! HTTP routes and a dashboard for jobline, mountable in any axum app.

@@ -1,0 +1,1 @@
+//! A job queue with retries, limits, schedules and workflows, on Redis, Postgres or SQLite.

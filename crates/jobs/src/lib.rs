@@ -1,0 +1,1 @@
+//! The jobs that turn a novel's URL into a stored book.

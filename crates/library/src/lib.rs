@@ -1,0 +1,1 @@
+//! Stored novels, chapters, revisions and images, and their exports.

@@ -1,0 +1,1 @@
+//! Reads book info, chapter lists and chapter text from the bytes of a page.

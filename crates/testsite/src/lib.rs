@@ -1,0 +1,1 @@
+//! Made-up novel sites with faults, for tests, benchmarks and the demo.

@@ -1,0 +1,132 @@
+//! Transactions, on connections that are never reused in an unknown state.
+
+use sqlx::pool::PoolConnection;
+use sqlx::{AssertSqlSafe, Postgres, Sqlite};
+
+use crate::db::Pools;
+use crate::query::{Connection, within_deadline};
+use crate::{Db, Result, query};
+
+/// A frozen process must not keep its locks, so Postgres ends a transaction that it leaves idle.
+const BEGIN_POSTGRES: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'";
+
+/// A write transaction. Dropping it rolls it back.
+///
+/// On SQLite it holds the only writer: pass it, not the [`Db`], to every write until it ends.
+/// On Postgres it fails if it is left idle for 10 seconds.
+pub struct Tx {
+    connection: Option<Pooled>,
+    open: bool,
+    /// Set while a statement runs. If its future is dropped, the connection is closed rather than reused.
+    pub(crate) busy: bool,
+}
+
+enum Pooled {
+    Sqlite(PoolConnection<Sqlite>),
+    Postgres(PoolConnection<Postgres>, bool),
+}
+
+impl Db {
+    /// Begins a write transaction.
+    pub async fn begin(&self) -> Result<Tx> {
+        let mut tx = self.acquire(true).await?;
+        tx.begin().await?;
+        Ok(tx)
+    }
+
+    /// A connection for one statement, which must be ended with [`Tx::commit`].
+    pub(crate) async fn single(&self, writes: bool) -> Result<Tx> {
+        match self.0 {
+            // Outside a transaction, a pooler may prepare a statement on one server and run it on another.
+            Pools::Postgres { pooled: true, .. } => self.begin().await,
+            _ => self.acquire(writes).await,
+        }
+    }
+
+    async fn acquire(&self, writes: bool) -> Result<Tx> {
+        let connection = match &self.0 {
+            Pools::Sqlite { writer, .. } if writes => Pooled::Sqlite(writer.acquire().await?),
+            Pools::Sqlite { readers, .. } => Pooled::Sqlite(readers.acquire().await?),
+            Pools::Postgres { pool, pooled } => Pooled::Postgres(pool.acquire().await?, *pooled),
+        };
+        Ok(Tx { connection: Some(connection), open: false, busy: false })
+    }
+}
+
+impl Tx {
+    async fn begin(&mut self) -> Result<()> {
+        self.open = true;
+        // A deferred SQLite transaction that reads first can fail at its first write, despite the busy timeout.
+        self.script(if self.is_postgres() { BEGIN_POSTGRES } else { "BEGIN IMMEDIATE" }).await
+    }
+
+    /// Commits.
+    pub async fn commit(mut self) -> Result<()> {
+        self.end("COMMIT").await
+    }
+
+    /// Rolls back.
+    pub async fn rollback(mut self) -> Result<()> {
+        self.end("ROLLBACK").await
+    }
+
+    async fn end(&mut self, statement: &str) -> Result<()> {
+        if self.open {
+            self.script(statement).await?;
+            self.open = false;
+        }
+        Ok(())
+    }
+
+    /// Waits until no other transaction holds the lock called `name`, and holds it until this one ends.
+    pub async fn lock(&mut self, name: &str) -> Result<()> {
+        if self.is_postgres() {
+            query("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))").bind(name).run(self).await?;
+        }
+        Ok(())
+    }
+
+    /// Runs statements that take no arguments.
+    pub async fn script(&mut self, statements: &str) -> Result<()> {
+        let script = sqlx::raw_sql(AssertSqlSafe(statements));
+        self.busy = true;
+        match self.connection() {
+            Connection::Sqlite(connection) => drop(script.execute(connection).await?),
+            Connection::Postgres(connection, _) => drop(within_deadline(script.execute(connection)).await?),
+        }
+        self.busy = false;
+        Ok(())
+    }
+
+    /// Whether this is Postgres rather than SQLite.
+    pub fn is_postgres(&self) -> bool {
+        matches!(self.connection, Some(Pooled::Postgres(..)))
+    }
+
+    pub(crate) fn connection(&mut self) -> Connection<'_> {
+        match self.connection.as_mut().expect("only drop takes the connection") {
+            Pooled::Sqlite(connection) => Connection::Sqlite(connection),
+            Pooled::Postgres(connection, pooled) => Connection::Postgres(connection, *pooled),
+        }
+    }
+}
+
+impl Drop for Tx {
+    fn drop(&mut self) {
+        if self.open && !self.busy {
+            if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+                // Marked busy, so that the connection is closed if the task never runs.
+                let tx = Tx { connection: self.connection.take(), open: true, busy: true };
+                runtime.spawn(tx.rollback());
+                return;
+            }
+        } else if !self.busy {
+            return;
+        }
+        match &mut self.connection {
+            Some(Pooled::Sqlite(connection)) => connection.close_on_drop(),
+            Some(Pooled::Postgres(connection, _)) => connection.close_on_drop(),
+            None => {}
+        }
+    }
+}

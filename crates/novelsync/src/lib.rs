@@ -1,1 +1,23 @@
-//! Turns the URL of a web novel into a complete, clean book that keeps itself up to date.
+//! The programs `novelsync` and `novelsync-worker`: configuration, wiring and commands.
+
+mod cli;
+mod commands;
+pub mod config;
+mod logging;
+mod process;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs `novelsync`.
+pub fn main() -> ExitCode {
+    let cli = cli::Cli::parse();
+    process::run(&cli.global, cli.command.is_daemon(), |config| cli.command.run(config))
+}
+
+/// Runs `novelsync-worker`.
+pub fn worker_main() -> ExitCode {
+    let cli = cli::WorkerCli::parse();
+    process::run(&cli.global, true, |config| commands::worker::run(cli.args, config))
+}

@@ -8,6 +8,9 @@ use crate::config::Config;
 pub struct Args {
     /// The address of the novel
     url: String,
+    /// The file to write
+    #[arg(long)]
+    out: Option<std::path::PathBuf>,
 }
 
 pub async fn run(args: Args, _: Config) -> Result<()> {

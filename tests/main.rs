@@ -1,0 +1,6 @@
+//! End-to-end tests, against the built binaries. Run them through `scripts/test`, which starts the servers.
+
+#[macro_use]
+pub mod harness;
+
+mod configuration;

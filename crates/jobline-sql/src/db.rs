@@ -14,6 +14,8 @@ use crate::{Error, Result};
 const POSTGRES_CONNECTIONS: u32 = 10;
 /// Short, so that callers learn promptly that the server is down.
 const POSTGRES_ACQUIRE: Duration = Duration::from_secs(3);
+/// A prepared statement keeps its plan, so one made for an empty table must still use the index.
+const POSTGRES_SESSION: &str = "SET enable_seqscan = off; SET jit = off";
 /// How long a write waits for the writers ahead of it, in this process or another.
 const SQLITE_BUSY: Duration = Duration::from_secs(120);
 
@@ -99,6 +101,14 @@ impl Db {
             .acquire_timeout(POSTGRES_ACQUIRE)
             .idle_timeout(Duration::from_secs(60))
             .test_before_acquire(false)
+            .after_connect(move |connection, _| {
+                Box::pin(async move {
+                    if !pooled {
+                        sqlx::raw_sql(POSTGRES_SESSION).execute(connection).await?;
+                    }
+                    Ok(())
+                })
+            })
             .before_acquire(|connection, used| {
                 Box::pin(async move {
                     let fresh = used.idle_for < Duration::from_millis(500);
@@ -134,6 +144,11 @@ impl Db {
     /// Whether this is Postgres rather than SQLite.
     pub fn is_postgres(&self) -> bool {
         self.postgres_pool().is_some()
+    }
+
+    /// Whether this is Postgres behind a transaction pooler, where nothing outlasts a transaction.
+    pub fn is_pooled(&self) -> bool {
+        matches!(self.0, Pools::Postgres { pooled: true, .. })
     }
 
     /// Waits for connections in use, then closes them all.

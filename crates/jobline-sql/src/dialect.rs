@@ -9,7 +9,8 @@ pub(crate) fn postgres(text: &str, scalars: usize, columns: &[&str]) -> String {
         return text;
     }
     let arrays: Vec<_> = (1..=columns.len()).map(|column| format!("${}", scalars + column)).collect();
-    text.replace("$rows", &format!("unnest({}) AS r({})", arrays.join(", "), columns.join(", ")))
+    text.replace("IN $list", &format!("= ANY({})", arrays[0]))
+        .replace("$rows", &format!("unnest({}) AS r({})", arrays.join(", "), columns.join(", ")))
 }
 
 /// The text for SQLite, where the cells of `rows` rows come before the single arguments.
@@ -20,10 +21,14 @@ pub(crate) fn sqlite(text: &str, rows: usize, columns: &[&str]) -> String {
     if columns.is_empty() {
         return text;
     }
+    let text = shift_parameters(&text, rows * columns.len());
+    if text.contains("$list") {
+        return text.replace("$list", &format!("({})", vec!["?"; rows].join(",")));
+    }
     let names: Vec<_> = columns.iter().zip(1..).map(|(name, n)| format!("column{n} AS {name}")).collect();
     let row = format!("({})", vec!["?"; columns.len()].join(","));
     let table = format!("(SELECT {} FROM (VALUES {})) AS r", names.join(", "), vec![row.as_str(); rows].join(","));
-    shift_parameters(&text, rows * columns.len()).replace("$rows", &table)
+    text.replace("$rows", &table)
 }
 
 /// Unwraps the comments that start with `opening`.

@@ -17,6 +17,7 @@
 //! Cast sums, which Postgres makes `NUMERIC`: `CAST(SUM(n) AS BIGINT)`.
 
 mod batcher;
+mod conditions;
 mod db;
 mod dialect;
 mod error;
@@ -27,6 +28,7 @@ mod transaction;
 mod value;
 
 pub use batcher::Batcher;
+pub use conditions::Conditions;
 pub use db::Db;
 pub use error::{Error, Result};
 pub use migrate::Migration;

@@ -23,6 +23,7 @@ impl<T: for<'r> sqlx::FromRow<'r, SqliteRow> + for<'r> sqlx::FromRow<'r, PgRow>>
 ///
 /// - `$1`, `$2`, ... are the values given to [`Query::bind`].
 /// - `$rows` is the table given to [`Query::rows`].
+/// - `IN $list` tests against the values given to [`Query::list`].
 /// - `/*pg FOR UPDATE*/` and `/*sqlite INDEXED BY name*/` count on that database alone.
 pub fn query(text: impl Into<Cow<'static, str>>) -> Query {
     Query { text: text.into(), values: Vec::new(), rows: None }
@@ -72,6 +73,11 @@ impl Query {
     pub fn rows(mut self, rows: Rows) -> Self {
         self.rows = Some(rows);
         self
+    }
+
+    /// Gives `$list`, in place of `$rows` and on the same terms.
+    pub fn list(self, values: impl IntoIterator<Item = impl Into<Value>>) -> Self {
+        self.rows(Rows::new().column("value", values))
     }
 
     /// Runs the statement and counts the rows that it changed.

@@ -10,6 +10,8 @@ use crate::{Db, Result, query};
 /// A frozen process must not keep its locks, so Postgres ends a transaction that it leaves idle.
 const BEGIN_POSTGRES: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'";
 
+const KEYED_POSTGRES: &str = "; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off";
+
 /// A write transaction. Dropping it rolls it back.
 ///
 /// On SQLite it holds the only writer: pass it, not the [`Db`], to every write until it ends.
@@ -29,8 +31,26 @@ enum Pooled {
 impl Db {
     /// Begins a write transaction.
     pub async fn begin(&self) -> Result<Tx> {
+        self.begin_with("").await
+    }
+
+    /// Begins a write transaction whose joins all look up a few keys in an index.
+    ///
+    /// Postgres keeps a prepared statement's plan. Made while a table was small, it may otherwise read the whole
+    /// table for each join, long after that has grown.
+    pub async fn begin_keyed(&self) -> Result<Tx> {
+        self.begin_with(KEYED_POSTGRES).await
+    }
+
+    async fn begin_with(&self, postgres_settings: &str) -> Result<Tx> {
         let mut tx = self.acquire(true).await?;
-        tx.begin().await?;
+        tx.open = true;
+        if tx.is_postgres() {
+            tx.script(&[BEGIN_POSTGRES, postgres_settings].concat()).await?;
+        } else {
+            // A deferred transaction that reads first can fail at its first write, despite the busy timeout.
+            tx.script("BEGIN IMMEDIATE").await?;
+        }
         Ok(tx)
     }
 
@@ -54,12 +74,6 @@ impl Db {
 }
 
 impl Tx {
-    async fn begin(&mut self) -> Result<()> {
-        self.open = true;
-        // A deferred SQLite transaction that reads first can fail at its first write, despite the busy timeout.
-        self.script(if self.is_postgres() { BEGIN_POSTGRES } else { "BEGIN IMMEDIATE" }).await
-    }
-
     /// Commits.
     pub async fn commit(mut self) -> Result<()> {
         self.end("COMMIT").await
@@ -91,8 +105,8 @@ impl Tx {
         let script = sqlx::raw_sql(AssertSqlSafe(statements));
         self.busy = true;
         match self.connection() {
-            Connection::Sqlite(connection) => drop(script.execute(connection).await?),
-            Connection::Postgres(connection, _) => drop(within_deadline(script.execute(connection)).await?),
+            Connection::Sqlite(connection) => _ = script.execute(connection).await?,
+            Connection::Postgres(connection, _) => _ = within_deadline(script.execute(connection)).await?,
         }
         self.busy = false;
         Ok(())

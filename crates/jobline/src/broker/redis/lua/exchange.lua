@@ -1,0 +1,120 @@
+-- Ends a worker's finished leases, then leases more jobs.
+-- ARGV[3..]: worker, call number, most jobs, most jobs that take a core, a count of queues, each queue's name
+--            and share, then the acknowledgements (see acks.lua).
+-- Returns nil if the lease is lost. Otherwise: the envelopes end to end, the time, when more is due (or -1),
+-- whether a limit holds jobs back, and how many jobs the worker holds.
+local worker, most, cores = ARGV[3], tonumber(ARGV[5]), tonumber(ARGV[6])
+local held, last_queue = prefix .. 'held:' .. worker, 6 + 2 * ARGV[7]
+write_despite_full_memory()
+if tonumber(call('ZSCORE', prefix .. 'leases', worker) or -1) < 0 then return nil end
+if not is_new_call(worker, ARGV[4]) then return nil end
+acknowledge(held, last_queue + 2)
+
+local leased, count, visits, next_due, parked = {}, 0, 0, NEVER, 0
+
+local function lease(key, wanted)
+  local jobs = wanted > 0 and call('LPOP', key, wanted)
+  if not jobs then return 0 end
+  local fields, sub = {}, string.sub
+  for i, job in ipairs(jobs) do
+    fields[2 * i - 1], fields[2 * i] = sub(job, 1, 20), job
+  end
+  call('HSET', held, unpack(fields))
+  leased[#leased + 1], count = table.concat(jobs), count + #jobs
+  return #jobs
+end
+
+local function promote_due_jobs(queue)
+  local key = prefix .. 'delayed:' .. queue
+  local due = call('ZRANGEBYSCORE', key, '-inf', now(), 'LIMIT', 0, SLICE)
+  for i = 1, #due do place(due, i, i, 0) end
+  if #due > 0 then call('ZREMRANGEBYRANK', key, 0, #due - 1) end
+end
+
+-- How many of a lane's jobs its shared limits let start; when to look again; and the key that is full, if one is.
+local function lane_room(limits)
+  local least, opens, full = SLICE, now(), nil
+  for _, limit in ipairs(limits) do
+    if not limit.cores then
+      local jobs, at = room(limit)
+      least = math.min(least, jobs)
+      if jobs == 0 and at > opens then opens, full = at, at == NEVER and limit.key or nil end
+    end
+  end
+  return least, opens, full
+end
+
+local function takes_a_core(lane)
+  return string.find(lane, ',"cores":true', 1, true)
+end
+
+local function lease_from_lane(queue, lane, wanted)
+  local key, limits = prefix .. 'lane:' .. queue .. ':' .. lane, limits_of(lane)
+  local jobs = lease(key, math.min(wanted, lane_room(limits), takes_a_core(lane) and cores or wanted))
+  if jobs > 0 then
+    call('HINCRBY', prefix .. 'parked', queue, -jobs)
+    for _, limit in ipairs(limits) do
+      if limit.cores then cores = cores - jobs else take(limit, jobs) end
+    end
+  end
+  if call('EXISTS', key) == 0 then
+    call('ZREM', prefix .. 'lanes:' .. queue, lane)
+  else
+    local _, opens, full = lane_room(limits)
+    call('ZADD', prefix .. 'lanes:' .. queue, opens, lane)
+    if full then call('SADD', prefix .. 'waiters:' .. full, queue .. ':' .. lane) end
+  end
+end
+
+-- The lanes that are due, longest waiting first, take equal parts until `goal` jobs are leased.
+local function lease_from_lanes(queue, goal)
+  while count < goal and visits < SLICE do
+    local before = visits
+    local due = call('ZRANGEBYSCORE', prefix .. 'lanes:' .. queue, '-inf', now(), 'LIMIT', 0, goal - count + 16)
+    for i, lane in ipairs(due) do
+      if count < goal and (cores > 0 or not takes_a_core(lane)) then
+        lease_from_lane(queue, lane, math.ceil((goal - count) / (#due - i + 1)))
+        visits = visits + 1
+      end
+    end
+    if visits == before then return end
+  end
+end
+
+-- Limited and unlimited jobs get half each, or more if the others leave it. An odd one goes to each in turn.
+local function lease_from_queue(queue, wanted)
+  local goal = count + wanted
+  if queue.has_lanes then lease_from_lanes(queue.name, count + math.floor((wanted + ARGV[4] % 2) / 2)) end
+  lease(prefix .. 'ready:' .. queue.name, goal - count)
+  if queue.has_lanes then lease_from_lanes(queue.name, goal) end
+  queue.is_empty = count < goal
+end
+
+local function earliest(key, from)
+  return tonumber(call('ZRANGEBYSCORE', key, from, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)[2] or NEVER)
+end
+
+local queues = {}
+for i = 8, most > 0 and last_queue or 0, 2 do
+  local name = ARGV[i]
+  if call('SISMEMBER', prefix .. 'paused', name) == 0 then
+    promote_due_jobs(name)
+    local has_lanes = call('EXISTS', prefix .. 'lanes:' .. name) == 1
+    queues[#queues + 1] = { name = name, share = tonumber(ARGV[i + 1]), has_lanes = has_lanes }
+  end
+end
+for _, queue in ipairs(queues) do lease_from_queue(queue, queue.share) end
+for _, queue in ipairs(queues) do
+  if count < most and not queue.is_empty then lease_from_queue(queue, most - count) end
+end
+for _, queue in ipairs(count < most and queues or {}) do
+  next_due = math.min(next_due, earliest(prefix .. 'delayed:' .. queue.name, '-inf'))
+  if queue.has_lanes then
+    local lanes_key = prefix .. 'lanes:' .. queue.name
+    -- A lane that is still due waits for a core, unless this call ran out of visits.
+    next_due = math.min(next_due, earliest(lanes_key, visits < SLICE and now() + 1 or '-inf'))
+    parked = math.max(parked, call('EXISTS', lanes_key))
+  end
+end
+save_usage()
+return { table.concat(leased), now(), next_due < NEVER and next_due or -1, parked, call('HLEN', held) }

@@ -1,0 +1,30 @@
+//! The record: workflows and tracked jobs, kept in SQL.
+//!
+//! SQL decides what may run; a broker only carries copies. A step that becomes ready is written to the outbox in
+//! the same transaction, and pushed after the commit. Each copy has a delivery number, and a worker must claim its
+//! copy here before running it. So a copy that is stale, doubled or cancelled does no harm, and any step can be
+//! delivered again.
+
+mod admission;
+mod birth;
+mod control;
+mod flush;
+mod graph;
+mod keys;
+mod node;
+mod outbox;
+mod progress;
+mod prune;
+mod reports;
+mod steps;
+mod submit;
+mod unit;
+
+pub(crate) use node::Links;
+pub use node::State;
+pub(crate) use outbox::forget_delivered;
+pub use progress::{Activity, WorkflowFilter, WorkflowInfo};
+pub use prune::Pruned;
+pub(crate) use reports::{Claim, Claimed, End, Report};
+pub use steps::{StepFilter, StepInfo};
+pub(crate) use unit::Unit;

@@ -1,0 +1,96 @@
+//! Books as files. Chapters stream through, so memory does not grow with the text.
+//!
+//! Nothing in a file depends on the time or on this library's ids, so the same content gives the same bytes.
+
+mod book;
+mod epub;
+mod files;
+mod folder;
+mod json;
+mod labels;
+mod markdown;
+mod options;
+mod package;
+mod stream;
+mod text;
+mod xhtml;
+
+use std::fs::File;
+use std::io::{BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use self::book::Book;
+pub use self::files::file_name;
+pub(crate) use self::files::write_atomically;
+pub use self::options::{ExportOptions, Format, Script, Split};
+use self::stream::Source;
+pub use self::text::plain_text;
+pub use self::xhtml::{Xml, html};
+use crate::{Error, Library, NovelId, Result};
+
+/// A finished export in a temporary file, which is gone once it is closed.
+#[derive(Debug)]
+pub struct Download {
+    /// Positioned at its start.
+    pub file: File,
+    /// Its size in bytes.
+    pub length: u64,
+    /// A name to save it under.
+    pub name: String,
+}
+
+impl Library {
+    /// Writes a book to `path`. A file that is there stays whole until the new one replaces it.
+    pub async fn export_file(&self, novel: NovelId, options: &ExportOptions, path: &Path) -> Result<()> {
+        self.write_book(self.book(novel, options).await?, path.to_owned()).await
+    }
+
+    /// Writes a book, or each part of it, into `folder` under its title. Gives the paths.
+    pub async fn export_into(
+        &self,
+        novel: NovelId,
+        options: &ExportOptions,
+        split: Option<Split>,
+        folder: &Path,
+    ) -> Result<Vec<PathBuf>> {
+        let parts = self.book(novel, options).await?.split(split);
+        tokio::fs::create_dir_all(folder).await.map_err(|error| Error::file(folder, error))?;
+        let mut paths = Vec::new();
+        for part in parts {
+            let path = folder.join(part.file_name());
+            self.write_book(part, path.clone()).await?;
+            paths.push(path);
+        }
+        Ok(paths)
+    }
+
+    /// Makes a book to be sent. It is whole before its first byte leaves, so a failure cannot pass for a short book.
+    pub async fn export_download(&self, novel: NovelId, options: &ExportOptions) -> Result<Download> {
+        let source = Source::new(self, Arc::new(self.book(novel, options).await?));
+        let make = move || {
+            let mut file = tempfile::tempfile()?;
+            write(&source, &mut file)?;
+            let length = file.metadata()?.len();
+            file.rewind()?;
+            Ok(Download { file, length, name: source.book.file_name() })
+        };
+        tokio::task::spawn_blocking(make).await?
+    }
+
+    async fn write_book(&self, book: Book, path: PathBuf) -> Result<()> {
+        let source = Source::new(self, Arc::new(book));
+        tokio::task::spawn_blocking(move || write_atomically(&path, |file| write(&source, file))).await?
+    }
+}
+
+fn write(source: &Source, file: &mut File) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 17, file);
+    match source.book.options.format {
+        Format::Epub => epub::write(source, &mut out),
+        Format::Txt => text::write(source, &mut out),
+        Format::Markdown => markdown::write(source, &mut out),
+        Format::Json => json::write(source, &mut out),
+    }?;
+    Ok(out.flush()?)
+}

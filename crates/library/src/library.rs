@@ -1,0 +1,77 @@
+//! The handle that every call goes through.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
+
+use jobline_sql::{Batcher, Db, Migration, Tx, query};
+
+use crate::follow::{self, Check};
+use crate::sync::{self, Arrival};
+use crate::{Error, FollowSettings, NovelId, Result, Time};
+
+const MIGRATIONS: &[Migration] = &[Migration {
+    sqlite: include_str!("../migrations/sqlite/0001_library.sql"),
+    postgres: include_str!("../migrations/postgres/0001_library.sql"),
+}];
+
+/// The most calls that share one commit.
+const GROUP: usize = 128;
+
+/// The library in one database. Clones are cheap and share their commits.
+#[derive(Clone)]
+pub struct Library {
+    pub(crate) db: Db,
+    pub(crate) follow: FollowSettings,
+    pub(crate) arrivals: Batcher<Arrival, (), Error>,
+    pub(crate) checks: Batcher<Check, (), Error>,
+    clock_offset: Arc<AtomicI64>,
+}
+
+impl Library {
+    /// Opens the library, creating or upgrading its tables.
+    pub async fn open(db: Db, follow: FollowSettings) -> Result<Self> {
+        follow.validate()?;
+        db.migrate("library", MIGRATIONS).await?;
+        let (for_arrivals, for_checks) = (db.clone(), db.clone());
+        let arrivals = Batcher::spawn(GROUP, move |group| sync::commit_arrivals(for_arrivals.clone(), group));
+        let checks = Batcher::spawn(GROUP, move |group| follow::commit_checks(for_checks.clone(), group));
+        Ok(Self { db, follow, arrivals, checks, clock_offset: Arc::default() })
+    }
+
+    /// The time by this library's clock.
+    pub fn now(&self) -> Time {
+        Time(jiff::Timestamp::now().as_millisecond() + self.clock_offset.load(Ordering::Relaxed))
+    }
+
+    /// Moves the clock forward, so that a test need not wait.
+    pub fn advance_clock(&self, by: Duration) {
+        self.clock_offset.fetch_add(by.as_millis() as i64, Ordering::Relaxed);
+    }
+
+    /// Begins a transaction that has the novel to itself. A novel is always locked before its chapters.
+    pub(crate) async fn lock(&self, novel: NovelId) -> Result<Tx> {
+        let mut tx = self.db.begin().await?;
+        let found = query("SELECT id FROM novels WHERE id = $1 /*pg FOR NO KEY UPDATE*/").bind(novel);
+        found.optional::<(i64,)>(&mut tx).await?.ok_or(Error::NoNovel(novel))?;
+        Ok(tx)
+    }
+}
+
+/// Brings a locked novel's counts up to date and commits. `visible` says whether its exports have changed.
+pub(crate) async fn recount_and_commit(mut tx: Tx, novel: NovelId, visible: bool) -> Result<()> {
+    query(
+        "UPDATE novels SET revision = revision + $2,
+            (chapters, gaps, new_chapters) = (
+                SELECT COUNT(text_id), COUNT(*) - COUNT(text_id), COUNT(*) FILTER (WHERE is_new)
+                FROM chapters WHERE novel_id = $1 AND NOT hidden),
+            has_cover = EXISTS (SELECT 1 FROM images WHERE novel_id = $1 AND url IN ($3, novels.cover_url))
+         WHERE id = $1",
+    )
+    .bind(novel)
+    .bind(i64::from(visible))
+    .bind(crate::images::OWN_COVER)
+    .run(&mut tx)
+    .await?;
+    Ok(tx.commit().await?)
+}

@@ -1,0 +1,80 @@
+//! Finding words in chapters.
+
+mod index;
+mod phrases;
+
+use jobline_sql::{Rows, query};
+use serde::Serialize;
+
+pub(crate) use self::index::{Signature, add};
+use self::phrases::Phrases;
+use crate::{ChapterId, Error, Library, NovelId, Result, versions};
+
+/// The longest search.
+pub const MAX_QUERY_CHARACTERS: usize = 200;
+/// How many candidates are read at a time.
+const BATCH: usize = 32;
+
+/// A chapter that holds what was searched for.
+#[derive(Clone, Debug, PartialEq, Serialize, sqlx::FromRow)]
+pub struct Hit {
+    /// The novel.
+    pub novel_id: NovelId,
+    /// Its title.
+    pub novel_title: String,
+    /// The chapter.
+    pub chapter_id: ChapterId,
+    /// Its place in the book.
+    pub position: i64,
+    /// Its title.
+    pub chapter_title: String,
+    /// The text around the match.
+    #[sqlx(skip)]
+    pub excerpt: String,
+}
+
+#[derive(sqlx::FromRow)]
+struct Candidate {
+    #[sqlx(flatten)]
+    hit: Hit,
+    body: Vec<u8>,
+}
+
+impl Library {
+    /// The chapters that hold every word and "quoted phrase" of `search`, the last stored first. Letter case and
+    /// punctuation do not count, and Chinese, Japanese or Korean matches anywhere in a sentence.
+    pub async fn search_text(&self, search: &str, novel: Option<NovelId>, limit: usize) -> Result<Vec<Hit>> {
+        let Some(phrases) = Phrases::parse(checked_query(search)?) else { return Ok(Vec::new()) };
+        let mut candidates = index::candidates(&self.db, &phrases.signature()).await?;
+        if let Some(novel) = novel {
+            let shown = query("SELECT text_id FROM chapters WHERE novel_id = $1 AND text_id IS NOT NULL ORDER BY 1");
+            let shown = shown.bind(novel).all(&self.db).await?;
+            candidates.retain(|id| shown.binary_search(&(*id,)).is_ok());
+        }
+        let mut hits = Vec::new();
+        for batch in candidates.chunks(BATCH) {
+            let read = query(
+                "SELECT n.id AS novel_id, COALESCE(n.own_title, n.title) AS novel_title, c.id AS chapter_id, c.position,
+                    c.title AS chapter_title, t.body
+                 FROM $rows JOIN texts t ON t.id = r.id JOIN chapters c ON c.id = t.chapter_id AND c.text_id = t.id
+                    JOIN novels n ON n.id = c.novel_id
+                 WHERE NOT c.hidden ORDER BY t.id DESC",
+            );
+            let read = read.rows(Rows::new().column("id", batch.iter().copied()));
+            for Candidate { hit, body } in read.all(&self.db).await? {
+                if hits.len() == limit {
+                    return Ok(hits);
+                }
+                hits.extend(phrases.excerpt(&versions::parse(&body)?.text()).map(|excerpt| Hit { excerpt, ..hit }));
+            }
+        }
+        Ok(hits)
+    }
+}
+
+pub(crate) fn checked_query(search: &str) -> Result<&str> {
+    match search.chars().count() {
+        ..=MAX_QUERY_CHARACTERS => Ok(search),
+        _ => Err(Error::Invalid(format!("a search may have at most {MAX_QUERY_CHARACTERS} characters"))),
+    }
+}

@@ -20,6 +20,7 @@ const RETRY_BYTES: i64 = 8 << 20;
 
 /// A failed job.
 #[derive(Debug, Clone, PartialEq, Serialize, sqlx::FromRow)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct FailedJob {
     /// The job's id.
     pub id: JobId,
@@ -56,6 +57,7 @@ pub struct FailedFilter {
 
 /// What [`Queue::retry_failed`] did.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Retried {
     /// Jobs that were queued again.
     pub retried: u64,
@@ -121,6 +123,13 @@ impl Queue {
         let (count,): (i64,) =
             filter.conditions(self.now(), "SELECT COUNT(*) FROM jobline_failed").query().one(self.db()).await?;
         Ok(count as u64)
+    }
+
+    /// How many failed jobs each queue has.
+    pub async fn failed_by_queue(&self) -> Result<BTreeMap<String, u64>> {
+        let select = query("SELECT queue, COUNT(*) FROM jobline_failed GROUP BY queue");
+        let counts: Vec<(String, i64)> = select.all(self.db()).await?;
+        Ok(counts.into_iter().map(|(queue, count)| (queue, count as u64)).collect())
     }
 
     /// Queues failed jobs again, each once, with their attempts and expired deadlines reset.

@@ -15,6 +15,7 @@ use crate::Error;
 // start, and 32 bits that are random in a lone job and the step's number in a workflow. The steps of a workflow
 // are therefore one range of ids, which starts at the workflow's own.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = String))]
 pub struct JobId(u128);
 
 const IN_WORKFLOW: u128 = 1 << 127;

@@ -15,6 +15,7 @@ const KEPT: i64 = 24 * 60 * MINUTE;
 
 /// What happened to the attempts of one kind on one queue. Snoozes are not counted.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, sqlx::FromRow)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Stats {
     /// The start of the minute, in milliseconds since 1970; 0 in totals.
     pub minute: i64,

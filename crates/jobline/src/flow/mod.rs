@@ -13,6 +13,7 @@ pub(crate) use plan::{Plan, Planned};
 /// What a step needs of its parents.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum When {
     /// All have succeeded. Otherwise the step is skipped.
     #[default]

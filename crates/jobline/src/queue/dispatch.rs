@@ -11,6 +11,7 @@ use crate::{Flow, Job, JobId, JobResult, NewJob, Result, Run, Worker, Workflow};
 
 /// What became of a dispatch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Dispatched {
     /// The new job or workflow, or the one that it duplicates.
     pub id: JobId,

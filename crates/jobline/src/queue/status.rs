@@ -13,6 +13,7 @@ use crate::{JobId, Limit, Result};
 
 /// One queue.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct QueueStatus {
     /// Its name.
     pub name: String,
@@ -32,6 +33,7 @@ pub struct QueueStatus {
 
 /// One worker.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct WorkerStatus {
     /// The id of its session.
     pub id: String,
@@ -55,6 +57,7 @@ pub struct WorkerStatus {
 
 /// A job in a worker.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct RunningJob {
     /// Its id.
     pub id: JobId,
@@ -68,6 +71,7 @@ pub struct RunningJob {
 
 /// One limited key.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct KeyStatus {
     /// The key.
     pub key: String,

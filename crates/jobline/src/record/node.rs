@@ -11,6 +11,7 @@ use crate::envelope::{Envelope, is_default};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, sqlx::Type)]
 #[serde(rename_all = "snake_case")]
 #[repr(i64)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum State {
     /// For its parents, or for room under a workflow's limit.
     #[default]

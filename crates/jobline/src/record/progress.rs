@@ -11,6 +11,7 @@ use crate::{Error, JobId, Queue, Result};
 /// A workflow's progress. The counts leave out groups, callbacks, duplicates and uncounted jobs.
 /// Times are milliseconds since 1970.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct WorkflowInfo {
     /// Its id.
     pub id: JobId,

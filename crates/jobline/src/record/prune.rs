@@ -13,6 +13,7 @@ use crate::{JobId, Queue, Result};
 
 /// What [`Queue::prune`] removed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Pruned {
     /// Tracked jobs.
     pub jobs: u64,

@@ -10,6 +10,7 @@ use crate::{Error, JobId, Queue, Result, When};
 
 /// A tracked job, or a step of a workflow: a job or a group of steps.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct StepInfo {
     /// Its id.
     pub id: JobId,

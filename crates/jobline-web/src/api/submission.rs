@@ -1,0 +1,72 @@
+//! What submitting a job and submitting a workflow have in common.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::OriginalUri;
+use axum::http::header::LOCATION;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use jobline::{Dispatched, NewJob};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use crate::{Answer, Problem, Web};
+
+/// Leaves room for a scope within jobline's own limit.
+const MAX_KEY: usize = 255;
+
+/// A number of seconds. Fractions work.
+#[derive(Clone, Copy, ToSchema)]
+#[schema(value_type = f64)]
+pub struct Seconds(pub Duration);
+
+impl<'de> Deserialize<'de> for Seconds {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let seconds = f64::deserialize(deserializer).ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+        seconds.map(Self).ok_or_else(|| D::Error::custom("expected a number of seconds, 0 or more"))
+    }
+}
+
+/// A job of a kind that the app accepts, with the client's choices over the kind's own.
+pub fn job(
+    web: &Web,
+    kind: &str,
+    payload: Option<&RawValue>,
+    queue: Option<&str>,
+    delay: Option<Seconds>,
+) -> Answer<NewJob> {
+    let mut job = web.new_job(kind, payload.map_or("null", RawValue::get))?;
+    if let Some(queue) = queue {
+        job = job.queue(queue.trim().to_owned());
+    }
+    if let Some(Seconds(delay)) = delay {
+        job = job.delay(delay);
+    }
+    Ok(job)
+}
+
+/// A client's key within a scope, so that it cannot swallow a job of another kind or one of the app's own.
+pub fn scoped_key(scope: &str, field: &str, key: Option<&str>) -> Answer<Option<String>> {
+    match key.map(str::trim) {
+        Some(key) if key.is_empty() || key.len() > MAX_KEY => {
+            Err(Problem::invalid(format!("{field} must be 1 to {MAX_KEY} bytes")))
+        }
+        key => Ok(key.map(|key| format!("http:{}:{key}", scope.trim()))),
+    }
+}
+
+/// From the body's field or from the `Idempotency-Key` header.
+pub fn idempotency_key(scope: &str, field: Option<&str>, headers: &HeaderMap) -> Answer<Option<String>> {
+    let header = headers.get("idempotency-key").map(|key| String::from_utf8_lossy(key.as_bytes()));
+    if field.zip(header.as_deref()).is_some_and(|(field, header)| field.trim() != header) {
+        return Err(Problem::invalid("idempotency_key differs from the Idempotency-Key header"));
+    }
+    scoped_key(scope, "the idempotency key", field.or(header.as_deref()))
+}
+
+pub fn accepted(OriginalUri(uri): OriginalUri, dispatched: Dispatched) -> Response {
+    (StatusCode::ACCEPTED, [(LOCATION, format!("{}/{}", uri.path(), dispatched.id))], Json(dispatched)).into_response()
+}

@@ -1,0 +1,65 @@
+//! The pages that are one table each.
+
+use std::cmp::Reverse;
+
+use askama::Template;
+use axum::extract::State;
+use axum::response::Html;
+use jobline::{KeyStatus, Queue, QueueStatus, WorkerStatus};
+use utoipa_axum::routes;
+
+use super::format;
+use super::page::{Page, show};
+use crate::Answer;
+use crate::web::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(queues)).routes(routes!(workers)).routes(routes!(limits))
+}
+
+#[derive(Template)]
+#[template(path = "queues.html")]
+struct Queues {
+    page: Page,
+    /// Each with the number of its workers.
+    queues: Vec<(QueueStatus, usize)>,
+}
+
+/// The queues' page
+#[utoipa::path(get, path = "/dashboard/queues")]
+async fn queues(State(queue): State<Queue>, page: Page) -> Answer<Html<String>> {
+    let (queues, workers) = tokio::try_join!(queue.queues(), queue.workers())?;
+    let staffed = |queue: QueueStatus| {
+        let staff = crate::metrics::workers_on(&queue.name, &workers);
+        (queue, staff)
+    };
+    show(Queues { page, queues: queues.into_iter().map(staffed).collect() })
+}
+
+#[derive(Template)]
+#[template(path = "workers.html")]
+struct Workers {
+    page: Page,
+    workers: Vec<WorkerStatus>,
+}
+
+/// The workers' page
+#[utoipa::path(get, path = "/dashboard/workers")]
+async fn workers(State(queue): State<Queue>, page: Page) -> Answer<Html<String>> {
+    show(Workers { page, workers: queue.workers().await? })
+}
+
+#[derive(Template)]
+#[template(path = "limits.html")]
+struct Limits {
+    page: Page,
+    keys: Vec<KeyStatus>,
+}
+
+/// The limited keys' page
+#[utoipa::path(get, path = "/dashboard/limits")]
+async fn limits(State(queue): State<Queue>, page: Page) -> Answer<Html<String>> {
+    let mut keys = queue.keys().await?;
+    keys.sort_by_key(|key| Reverse(key.parked));
+    show(Limits { page, keys })
+}

@@ -1,0 +1,126 @@
+//! The runs of text between block boundaries and `br` tags.
+
+use std::ops::Range;
+
+use document::Style;
+
+use super::Tree;
+
+/// A line as a browser would lay it out on an endless screen.
+#[derive(Default)]
+pub struct Line {
+    /// From its first text, image or rule to just past its last.
+    pub nodes: Range<usize>,
+    /// With white space collapsed and trimmed. Empty for a line of images, or a horizontal rule.
+    pub text: String,
+    /// How many bytes of the text are in links.
+    pub linked: usize,
+    /// How many `br` tags part it from the line before; 0 after a block boundary.
+    pub breaks: usize,
+    /// Whether it has more than plain text: emphasis, ruby, images or in-page links.
+    pub rich: bool,
+}
+
+impl Line {
+    /// Whether most of it is links.
+    pub fn is_links(&self) -> bool {
+        self.linked * 2 > self.text.len()
+    }
+
+    /// Its first node, whose ancestry stands for the line's.
+    pub fn start(&self) -> usize {
+        self.nodes.start
+    }
+}
+
+impl Tree {
+    /// Whether a node shows as part of the line that its block lays out.
+    pub fn is_in_line(&self, index: usize) -> bool {
+        let node = &self[index];
+        !node.aside && node.hidden <= node.block && (node.chrome <= node.block || node.link > node.block)
+    }
+}
+
+pub fn lines(tree: &Tree) -> Vec<Line> {
+    let (mut lines, mut line) = (Vec::new(), Line::default());
+    let (mut block, mut breaks) = (0, 0);
+    let mut finish = |line: &mut Line| {
+        if !line.nodes.is_empty() {
+            line.text.truncate(line.text.trim_end().len());
+            lines.push(std::mem::take(line));
+        }
+    };
+    for (index, node) in tree.nodes.iter().enumerate().filter(|(index, _)| tree.is_in_line(*index)) {
+        if node.block != block {
+            finish(&mut line);
+            (block, breaks) = (node.block, 0);
+        }
+        let length = line.text.len();
+        let shows = match node.tag() {
+            "" => {
+                push_collapsed(&mut line.text, &node.text);
+                !line.text[length..].trim_start().is_empty()
+            }
+            "br" if !tree.is_label_break(index) => {
+                breaks = if line.nodes.is_empty() { breaks + usize::from(breaks > 0) } else { 1 };
+                finish(&mut line);
+                false
+            }
+            tag => matches!(tag, "img" | "hr"),
+        };
+        if shows {
+            if line.nodes.is_empty() {
+                (line.nodes.start, line.breaks) = (index, breaks);
+            }
+            line.nodes.end = index + 1;
+            line.linked += if node.link > 0 { line.text.len() - length } else { 0 };
+            line.rich |=
+                !node.is_text() || node.style != Style::PLAIN || matches!(tree[node.parent].tag(), "ruby" | "rb" | "a");
+        }
+        line.rich |= node.tag() == "ruby" || node.marks.footnote;
+    }
+    finish(&mut line);
+    lines
+}
+
+impl Tree {
+    /// A `br` directly inside a link only folds its label.
+    fn is_label_break(&self, index: usize) -> bool {
+        let node = &self[index];
+        node.link > 0 && node.link == node.parent && self.span(node.link).len() < 8
+    }
+}
+
+/// Appends text with each run of white space as one space, none at the start, and no invisible or control characters.
+pub fn push_collapsed(out: &mut String, text: &str) {
+    let mut copied = 0;
+    let bytes = text.as_bytes();
+    for (at, &byte) in bytes.iter().enumerate() {
+        // Only these bytes start a character that needs a closer look. A lone space between words needs none.
+        let suspect = match byte {
+            b' ' => at == copied || bytes[at - 1] == b' ',
+            0..0x20 | 0x7f | 0xc2 | 0xef => true,
+            0xe2 | 0xe3 => matches!(bytes[at + 1], 0x80 | 0x81),
+            _ => false,
+        };
+        let Some(character) = suspect.then(|| text[at..].chars().next()).flatten() else { continue };
+        let invisible =
+            matches!(character, '\u{ad}' | '\u{200b}' | '\u{200c}' | '\u{2060}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+        if character.is_whitespace() || character.is_control() || invisible {
+            out.push_str(&text[copied..at]);
+            copied = at + character.len_utf8();
+            if character.is_whitespace() && !out.is_empty() && !out.ends_with([' ', '\u{3000}']) {
+                out.push(if character == '\u{3000}' { character } else { ' ' });
+            }
+        }
+    }
+    out.push_str(&text[copied..]);
+}
+
+/// The text on one line, trimmed.
+pub fn collapse(text: &str) -> String {
+    let mut out = String::new();
+    push_collapsed(&mut out, text);
+    out.truncate(out.trim_end().len());
+    out
+}

@@ -1,0 +1,94 @@
+//! A book's title: what the page declares, else the heading that its `title` element repeats.
+
+use serde_json::Value as Json;
+
+use super::Finding;
+use crate::address;
+use crate::html::collapse;
+use crate::reading::Reading;
+use crate::words::{Pattern, key, pattern};
+
+/// What sites add after a title.
+static TRAILER: Pattern = pattern!(
+    "[ ,，:：]*(?:小[说說])?(?:的?最新章[节節]|全部章[节節]|章[节節](?:列表|目[录錄])|目[录錄]$|全文(?:免[费費])?[阅閱][读讀]|免[费費](?:在[线線])?[阅閱][读讀]|在[线線][阅閱][读讀]|[无無][弹彈]窗|txt(?:全集)?下[载載]).*",
+    " ?(?:[(（]?作者[:：].*|[-–—|:] ?(?:table of contents|chapter list|chapters|index|目次)$|の?目次$)",
+);
+/// What sites put before one, or in its place.
+static LEADER: Pattern =
+    pattern!("^(?:table of contents|contents|chapter (?:index|list)|toc|目次)(?:$| (?:for|of) | ?[-–—|:] ?)");
+
+pub fn find(reading: &Reading, linked_data: &Json) -> Finding<String> {
+    let tree = &reading.tree;
+    let declared = tree.meta(&["og:novel:book_name", "og:novel:novel_name"]).or(linked_data["name"].as_str());
+    let declared = declared.map(clean).filter(|title| !title.is_empty()).map(|title| (title, "declared by the page"));
+    let page_titles: Vec<&str> = tree.meta(&["og:title"]).into_iter().chain([&*tree.title]).collect();
+    let from_page_title =
+        || page_titles.iter().flat_map(|title| parts(title)).map(clean).find(|title| !title.is_empty());
+    declared
+        .or_else(|| Some((heading(reading, &page_titles)?, "heading that the page title repeats")))
+        .or_else(|| Some((from_page_title()?, "page title")))
+}
+
+fn clean(text: &str) -> String {
+    let text = collapse(text);
+    let bare = TRAILER.replace(&text, "");
+    let bare = LEADER.replace(bare.trim(), "");
+    let unwrapped = [('《', '》'), ('『', '』')]
+        .iter()
+        .find_map(|&(open, close)| bare.strip_prefix(open)?.strip_suffix(close).filter(|inner| !inner.contains(close)));
+    unwrapped.unwrap_or(&bare).to_owned()
+}
+
+/// A page title's pieces: the book, the author, the site and so on.
+fn parts(title: &str) -> impl Iterator<Item = &str> {
+    title.split(['|', '_', '｜']).flat_map(|part| part.split(" - ")).flat_map(|part| part.split(" – ")).map(str::trim)
+}
+
+fn heading(reading: &Reading, page_titles: &[&str]) -> Option<String> {
+    let tree = &reading.tree;
+    let keys: Vec<String> = page_titles.iter().map(|title| key(title)).collect();
+    let site_names = [tree.meta(&["og:site_name"]).map(key), Some(key(address::site_name(&tree.url)))];
+    let last_part = parts(&tree.title).skip(1).last().map(key);
+    let is_candidate = |&index: &usize| {
+        let node = &tree[index];
+        let is_set_apart = node.is_heading()
+            || node.marks.title
+            || matches!(node.tag(), "b" | "strong")
+            || node.attr("itemprop") == "name"
+            || !node.is_text() && node.is_named(&["name"]);
+        is_set_apart && !node.aside && !node.in_comments
+    };
+    let scored = (0..tree.nodes.len()).filter(is_candidate).take(300).flat_map(|index| {
+        // A badge or a byline may share the heading, in an element of its own.
+        let own_words = tree.label_without(index, |inner| {
+            matches!(inner.tag(), "span" | "small" | "em" | "i" | "a" | "sup" | "div" | "p")
+        });
+        [tree.label(index), own_words].map(|text| (index, clean(&text)))
+    });
+    let scored = scored.filter_map(|(index, title)| {
+        let (node, title_key) = (&tree[index], Some(key(&title)).filter(|key| !key.is_empty() && key.len() < 400)?);
+        let position = keys.iter().filter_map(|page| page.find(&title_key)).min();
+        let leads_home = tree.span(index).take(4).chain([node.link]).any(|node| {
+            tree.resolve(tree[node].attr("href"))
+                .is_some_and(|url| url.path() == "/" && url.query().is_none() && tree.url.path() != "/")
+        });
+        let is_site = site_names.iter().flatten().any(|name| *name == title_key)
+            || last_part.as_ref() == Some(&title_key)
+            || leads_home
+            || node.is_named(&["logo", "site", "brand"]);
+        let evidence = [
+            (position.is_some(), 5),
+            (position.is_some_and(|at| at == 0 || at == 4 && keys.iter().any(|page| page.starts_with("read"))), 3),
+            (node.tag() == "h1", 4),
+            (node.is_heading() || node.marks.title, 1),
+            (page_titles.iter().any(|page| parts(page).any(|part| key(part) == title_key)), 1),
+            (node.hidden > 0, -1),
+            (is_site, -7),
+            (node.is_named(&["author", "writer"]), -5),
+            (crate::numbers::is_chapter_title(&title) && node.tag() != "h1", -3),
+        ];
+        let score: i32 = evidence.iter().filter(|(holds, _)| *holds).map(|(_, points)| points).sum();
+        Some((score, position.map_or(0, |_| title_key.len()), std::cmp::Reverse(index), title))
+    });
+    scored.max().filter(|(score, ..)| *score >= 5).map(|(.., title)| title)
+}

@@ -30,9 +30,13 @@
 mod backoff;
 mod bounds;
 mod broker;
+#[cfg(feature = "cli")]
+pub mod cli;
 mod clock;
 mod envelope;
 mod error;
+#[cfg(feature = "external")]
+pub mod external;
 mod failed;
 mod flow;
 mod id;
@@ -43,7 +47,12 @@ mod new_job;
 mod options;
 mod queue;
 mod record;
+#[cfg(feature = "schedule")]
+pub mod schedule;
+mod seconds;
 mod stats;
+#[cfg(feature = "cli")]
+pub mod supervise;
 pub mod testing;
 mod worker;
 
@@ -62,5 +71,6 @@ pub use queue::{
     Connection, DEFAULT, Dispatched, KeyStatus, Queue, QueueBuilder, QueueStatus, RunningJob, WorkerStatus,
 };
 pub use record::{Activity, Pruned, State, StepFilter, StepInfo, WorkflowFilter, WorkflowInfo};
+pub use seconds::Seconds;
 pub use stats::Stats;
 pub use worker::{Jobs, Middleware, Next, Run, SkipIfCancelled, Stopped, Worker, shutdown_signal};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Backoff;
 
 /// The settings of a kind of job. A dispatch may override each: see [`NewJob`](crate::NewJob).
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 #[must_use]
 pub struct Options {
     pub(crate) queue: Option<Cow<'static, str>>,

@@ -71,6 +71,12 @@ CREATE TABLE jobline_stats (
 
 CREATE TABLE jobline_marks (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
+-- Every tick up to `handled` has been fired or skipped.
+CREATE TABLE jobline_schedules (name TEXT PRIMARY KEY, handled BIGINT NOT NULL, last_run BIGINT, last_job BYTEA);
+
+-- Troubles that have been announced and have not ended.
+CREATE TABLE jobline_incidents (key TEXT PRIMARY KEY, seen_at BIGINT NOT NULL);
+
 -- The database broker.
 CREATE TABLE jobline_jobs (
     ticket BYTEA PRIMARY KEY,

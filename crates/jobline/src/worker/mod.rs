@@ -56,6 +56,7 @@ struct Settings {
     queues: Vec<(String, u32)>,
     strict: bool,
     concurrency: usize,
+    cores: usize,
     policy: Policy,
     lease: Duration,
     poll: Duration,
@@ -81,6 +82,7 @@ impl Worker {
             queues: Vec::new(),
             strict: false,
             concurrency: 64,
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
             policy: Policy::default(),
             lease: Duration::from_secs(10),
             poll: Duration::from_secs(1),
@@ -115,6 +117,12 @@ impl Worker {
     /// The most jobs at once. The default is 64.
     pub fn concurrency(mut self, jobs: usize) -> Self {
         self.settings.concurrency = jobs.max(1);
+        self
+    }
+
+    /// The most jobs at once that have [`Limit::one_per_core`](crate::Limit::one_per_core).
+    pub fn cores(mut self, cores: usize) -> Self {
+        self.settings.cores = cores.max(1);
         self
     }
 

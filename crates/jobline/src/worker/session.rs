@@ -76,7 +76,7 @@ impl<'a> Session<'a> {
             report_end,
             ends,
             acks: Vec::new(),
-            free_cores: std::thread::available_parallelism().map_or(1, usize::from),
+            free_cores: crew.settings.cores,
             counted: 0,
             suspect: None,
             alone: false,

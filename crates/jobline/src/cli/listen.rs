@@ -10,7 +10,8 @@ use crate::{Error, Result, shutdown_signal};
 const LOOK_EVERY: Duration = Duration::from_millis(300);
 
 pub(super) async fn run(watched: &[PathBuf]) -> Result<()> {
-    let program = std::env::current_exe().map_err(|error| Error::System(format!("cannot find this program: {error}")))?;
+    let program =
+        std::env::current_exe().map_err(|error| Error::System(format!("cannot find this program: {error}")))?;
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let stamps = || {
         let files = watched.iter().chain([&program]).map(|path| path.metadata().ok());

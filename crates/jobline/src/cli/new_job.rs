@@ -27,7 +27,9 @@ fn skeleton(name: &str) -> Result<String> {
     let is_plain = words.clone().flat_map(str::chars).all(|c| c.is_ascii_alphanumeric());
     let type_name: String = words.filter(|_| is_plain).map(capitalised).collect();
     if !type_name.starts_with(char::is_alphabetic) || type_name == "Self" {
-        return Err(Error::Invalid(format!("{name:?} cannot name a Rust type; write it as in SendEmail or send-email")));
+        return Err(Error::Invalid(format!(
+            "{name:?} cannot name a Rust type; write it as in SendEmail or send-email"
+        )));
     }
     let mut kind = String::new();
     for (before, c) in " ".chars().chain(type_name.chars()).zip(type_name.chars()) {

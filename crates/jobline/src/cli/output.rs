@@ -66,7 +66,8 @@ pub(super) fn table<const N: usize>(
     if rows.len() == 1 {
         return if_none.into();
     }
-    let widths: [usize; N] = std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
     let line = |row: &[String; N]| {
         let padded = row.iter().zip(widths).map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.width()));
         padded.collect::<String>().trim_end().to_owned() + "\n"

@@ -105,7 +105,8 @@ fn queue_table(queues: &[QueueStatus], now: i64) -> String {
 fn worker_table(workers: &[WorkerStatus]) -> String {
     let rows = workers.iter().cloned().map(|worker| {
         let queues = if worker.queues.is_empty() { "all".into() } else { worker.queues.join(",") };
-        let jobs = if worker.alive { format!("{} of {}", worker.jobs.len(), worker.concurrency) } else { "dead".into() };
+        let jobs =
+            if worker.alive { format!("{} of {}", worker.jobs.len(), worker.concurrency) } else { "dead".into() };
         [worker.host, worker.pid.to_string(), worker.connection, queues, jobs, time(worker.started_at)]
     });
     table(["host", "pid", "connection", "queues", "jobs", "started"], rows, "No worker is running.")

@@ -35,7 +35,8 @@ impl Webhook {
         let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
         for (name, value) in extra {
             let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value.expose().trim()).ok());
-            let (name, mut value) = header.ok_or_else(|| Error::Invalid(format!("the header {name:?} is not valid")))?;
+            let (name, mut value) =
+                header.ok_or_else(|| Error::Invalid(format!("the header {name:?} is not valid")))?;
             value.set_sensitive(true);
             headers.insert(name, value);
         }
@@ -44,7 +45,8 @@ impl Webhook {
 
     pub async fn call(&self, run: &Run, input: Vec<u8>) -> JobResult {
         let request = CLIENT.as_ref()?.post(self.url.expose()).headers(self.headers.clone()).body(input);
-        let request = facts(run).fold(request, |request, (name, value)| request.header(format!("jobline-{name}"), value));
+        let request =
+            facts(run).fold(request, |request, (name, value)| request.header(format!("jobline-{name}"), value));
         let response = request.send().await.map_err(reqwest::Error::without_url)?;
         let (status, after) = (response.status(), retry_after(response.headers()));
         if status.is_success() {

@@ -19,6 +19,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(250);
 
 /// One tick that was fired.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Fired {
     /// The schedule's name.
     pub schedule: String,

@@ -66,6 +66,7 @@ enum Work {
 /// What to do about ticks that passed while no scheduler ran.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum CatchUp {
     /// Nothing.
     Skip,

@@ -10,6 +10,7 @@ const RUNS_SHOWN: usize = 3;
 
 /// One schedule. Times are milliseconds since 1970.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ScheduleStatus {
     /// Its name.
     pub name: String,

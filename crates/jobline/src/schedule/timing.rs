@@ -126,7 +126,8 @@ mod tests {
     #[test]
     fn plain_forms_mean_what_they_say() {
         let monday = "2027-02-01";
-        for when in ["  Weekly ON monday  at 9:00", "every Mon at 09:00", "weekdays at 09:00", "monthly on 1 at 09:00"] {
+        for when in ["  Weekly ON monday  at 9:00", "every Mon at 09:00", "weekdays at 09:00", "monthly on 1 at 09:00"]
+        {
             assert_eq!(ticks(when, monday), ["09:00"], "{when}");
         }
         assert!(ticks("weekly on Tuesday at 09:00", monday).is_empty());
@@ -138,7 +139,9 @@ mod tests {
 
     #[test]
     fn unclear_or_impossible_times_are_refused() {
-        for when in ["", "often", "every 5", "every 0s", "daily at 8", "daily at 25:00", "daily at 8:00 pm", "0 0 30 2 *"] {
+        for when in
+            ["", "often", "every 5", "every 0s", "daily at 8", "daily at 25:00", "daily at 8:00 pm", "0 0 30 2 *"]
+        {
             assert!(when.parse::<Timing>().unwrap_err().to_string().contains(when), "{when}");
         }
     }

@@ -48,15 +48,16 @@ impl Survey {
         let serves = |name: &String| plan.queues.is_empty() || plan.queues.contains(name);
         let queues = || self.queues.iter().filter(|queue| serves(&queue.name) && !queue.paused);
         let is_full = workers.iter().all(|worker| worker.jobs.len() >= worker.concurrency);
-        let parked = if is_full { queues().map(|queue| queue.parked).sum::<u64>().min(self.not_held_back()) } else { 0 };
+        let parked =
+            if is_full { queues().map(|queue| queue.parked).sum::<u64>().min(self.not_held_back()) } else { 0 };
 
         let stats = || self.stats.iter().filter(|stats| serves(&stats.queue));
         let attempts: i64 = stats().map(|stats| stats.done + stats.retried + stats.failed).sum();
         let average = stats().map(|stats| stats.run_us / 1000).sum::<i64>().checked_div(attempts);
         // Until a job has ended, the age of the running ones is the best guess.
-        let ages = workers.iter().flat_map(|worker| {
-            worker.jobs.iter().map(|job| self.now - job.id.created_at().max(worker.started_at))
-        });
+        let ages = workers
+            .iter()
+            .flat_map(|worker| worker.jobs.iter().map(|job| self.now - job.id.created_at().max(worker.started_at)));
         Some(Load {
             waiting: queues().map(|queue| queue.ready).sum::<u64>() + parked,
             running: workers.iter().map(|worker| worker.jobs.len() as u64).sum(),

@@ -63,7 +63,8 @@ impl Supervisor {
             () = self.supervise() => {}
         }
         tracing::info!("stopping when the workers have finished their jobs");
-        let slots: Vec<_> = self.pools.into_iter().flat_map(|pool| pool.active.into_iter().chain(pool.retiring)).collect();
+        let slots: Vec<_> =
+            self.pools.into_iter().flat_map(|pool| pool.active.into_iter().chain(pool.retiring)).collect();
         slots.iter().for_each(Slot::ask_to_stop);
         for slot in slots {
             slot.wait().await;

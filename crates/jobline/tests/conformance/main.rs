@@ -18,10 +18,13 @@ macro_rules! on_every_broker {
 mod act;
 mod attempts;
 mod dispatch;
+mod external;
 mod failed;
+mod flags;
 mod limits;
 mod model;
 mod rig;
+mod schedules;
 mod unique;
 mod volume;
 mod workers;

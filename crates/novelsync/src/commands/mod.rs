@@ -11,6 +11,14 @@ use crate::config::Config;
 pub enum Command {
     /// Download a novel, or bring it up to date, and write it as an EPUB
     Sync(sync::Args),
+    /// Look at and control queues, workers and failed jobs
+    Queue(jobline::cli::QueueArgs),
+    /// Look at, cancel and retry chains, batches and DAGs
+    Workflow(jobline::cli::WorkflowArgs),
+    /// List and fire schedules
+    Schedule(jobline::cli::ScheduleArgs),
+    /// Print the Rust skeleton of a new kind of job
+    NewJob(jobline::cli::NewJobArgs),
 }
 
 impl Command {
@@ -22,6 +30,10 @@ impl Command {
     pub async fn run(self, config: Config) -> Result<()> {
         match self {
             Self::Sync(args) => sync::run(args, config).await,
+            Self::Queue(args) => Ok(args.run(&config.queue().await?).await?),
+            Self::Workflow(args) => Ok(args.run(&config.queue().await?).await?),
+            Self::Schedule(args) => Ok(args.run(&config.queue().await?, &config.schedules()?).await?),
+            Self::NewJob(args) => Ok(args.run()?),
         }
     }
 }

@@ -1,7 +1,9 @@
 //! The configuration: defaults, then a TOML file, then the environment.
 
 mod layers;
+mod queue;
 
+use std::collections::BTreeMap;
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
@@ -28,6 +30,10 @@ pub struct Config {
     pub token: Option<Secret>,
     pub fetch: fetch::Settings,
     pub log: crate::logging::Settings,
+    pub connections: BTreeMap<String, Secret>,
+    pub jobs: jobline::external::Kinds,
+    pub schedules: BTreeMap<String, jobline::schedule::ScheduleSettings>,
+    pub supervisor: jobline::supervise::Settings,
 }
 
 impl Config {
@@ -50,6 +56,7 @@ impl Config {
             config.redis_url.is_none() || config.database_url.is_some(),
             "`redis_url` needs `database_url` too: everything that shares a Redis must share a database"
         );
+        config.check_queue()?;
         Ok(config)
     }
 

@@ -4,3 +4,5 @@
 pub mod harness;
 
 mod configuration;
+mod lists;
+mod syncing;

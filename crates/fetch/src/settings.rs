@@ -27,7 +27,7 @@ pub struct Settings {
     /// The URL of a proxy for every request.
     #[serde(deserialize_with = "proxy")]
     pub proxy: Option<Secret>,
-    /// Seconds of silence after which a request fails. A whole answer may take three times as long.
+    /// Seconds of silence after which a request fails. A whole answer may take twice as long.
     pub timeout: NonZeroU32,
     /// The largest page or image, after decompression.
     pub max_megabytes: NonZeroU32,

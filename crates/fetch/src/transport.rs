@@ -46,7 +46,7 @@ impl Transport {
             .user_agent(USER_AGENT)
             .redirect(redirect::Policy::none())
             .read_timeout(silence)
-            .timeout(silence * 3)
+            .timeout(silence * 2)
             .pool_idle_timeout(IDLE_CONNECTION)
             .no_proxy();
         let client = match &self.settings.proxy {

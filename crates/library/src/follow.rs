@@ -67,6 +67,11 @@ pub(crate) struct Check {
 }
 
 impl Library {
+    /// The least time between two checks of one novel.
+    pub fn shortest_interval(&self) -> std::time::Duration {
+        std::time::Duration::from_millis((self.follow.min_interval_minutes * MINUTE) as u64)
+    }
+
     /// Follows or unfollows a novel, whatever later syncs find.
     pub async fn set_followed(&self, novel: NovelId, followed: bool) -> Result<()> {
         let mut tx = self.lock(novel).await?;

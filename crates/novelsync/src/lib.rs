@@ -3,8 +3,10 @@
 mod cli;
 mod commands;
 pub mod config;
+mod foreground;
 mod logging;
 mod process;
+mod wiring;
 
 use std::process::ExitCode;
 

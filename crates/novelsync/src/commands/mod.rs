@@ -1,5 +1,6 @@
 //! One module per command, each with its `Args` and its `run`.
 
+mod demo;
 mod sync;
 pub mod worker;
 
@@ -11,6 +12,8 @@ use crate::config::Config;
 pub enum Command {
     /// Download a novel, or bring it up to date, and write it as an EPUB
     Sync(sync::Args),
+    /// Sync a made-up novel from a built-in site, offline
+    Demo(demo::Args),
     /// Look at and control queues, workers and failed jobs
     Queue(jobline::cli::QueueArgs),
     /// Look at, cancel and retry chains, batches and DAGs
@@ -29,6 +32,7 @@ impl Command {
 
     pub async fn run(self, config: Config) -> Result<()> {
         match self {
+            Self::Demo(args) => demo::run(args).await,
             Self::Sync(args) => sync::run(args, config).await,
             Self::Queue(args) => Ok(args.run(&config.queue().await?).await?),
             Self::Workflow(args) => Ok(args.run(&config.queue().await?).await?),

@@ -1,12 +1,14 @@
 //! `novelsync-worker`.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use crate::config::Config;
+use crate::wiring;
 
 #[derive(clap::Args)]
 pub struct Args {}
 
-pub async fn run(_: Args, _: Config) -> Result<()> {
-    bail!("there are no jobs to run yet")
+pub async fn run(_: Args, config: Config) -> Result<()> {
+    wiring::worker(&wiring::open(&config).await?, &config).run().await?;
+    Ok(())
 }

@@ -29,6 +29,8 @@ pub struct Config {
     pub redis_prefix: Option<String>,
     pub token: Option<Secret>,
     pub fetch: fetch::Settings,
+    pub sync: jobs::Settings,
+    pub follow: library::FollowSettings,
     pub log: crate::logging::Settings,
     pub connections: BTreeMap<String, Secret>,
     pub jobs: jobline::external::Kinds,
@@ -62,7 +64,14 @@ impl Config {
 
     /// The data folder, created if it is missing.
     pub fn data_dir(&self) -> Result<PathBuf> {
-        let folder = match &self.data_dir {
+        let folder = self.data_path()?;
+        let created = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+        created.with_context(|| format!("cannot create the data folder {}", folder.display()))?;
+        Ok(folder)
+    }
+
+    fn data_path(&self) -> Result<PathBuf> {
+        Ok(match &self.data_dir {
             Some(folder) => match folder.strip_prefix("~") {
                 Ok(rest) => etcetera::home_dir()?.join(rest),
                 Err(_) => folder.clone(),
@@ -71,10 +80,12 @@ impl Config {
                 let platform = etcetera::base_strategy::choose_native_strategy();
                 platform.context("there is no home folder; set NOVELSYNC_DATA_DIR")?.data_dir().join("novelsync")
             }
-        };
-        let created = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
-        created.with_context(|| format!("cannot create the data folder {}", folder.display()))?;
-        Ok(folder)
+        })
+    }
+
+    /// The folder of the user's site rules, which need not exist.
+    pub fn rules_dir(&self) -> Result<PathBuf> {
+        Ok(self.data_path()?.join("rules"))
     }
 
     /// Opens the database: the configured one, or a SQLite file in the data folder.

@@ -1,0 +1,43 @@
+//! One module per kind of job. Their names and payloads are stored, so old ones must stay readable.
+
+mod chapter_content;
+mod chapter_list;
+mod cover;
+mod identity;
+mod serial_check;
+mod sync_finish;
+mod sync_task;
+
+use std::time::Duration;
+
+use jobline::{Backoff, JobId, Options, Run};
+
+pub(crate) use chapter_content::ChapterContent;
+pub(crate) use chapter_list::ChapterList;
+pub(crate) use cover::Cover;
+pub(crate) use serial_check::SerialCheck;
+pub(crate) use sync_finish::{SyncFinish, conclude};
+pub(crate) use sync_task::SyncTask;
+
+use crate::settings::RETRIES;
+use crate::trouble::Trouble;
+
+const SYNC_TASKS: &str = "sync-tasks";
+const NOVEL_CHAPTERS: &str = "novel-chapters";
+const CHAPTER_CONTENT: &str = "chapter-content";
+const SERIAL_CHECKS: &str = "serial-checks";
+
+/// The queues that the steps of a sync wait on.
+pub const QUEUES: [&str; 3] = [SYNC_TASKS, NOVEL_CHAPTERS, CHAPTER_CONTENT];
+
+fn task_of(run: &Run) -> Result<JobId, Trouble> {
+    run.workflow().ok_or_else(|| Trouble::Final("this job runs only as a step of a task".into()))
+}
+
+fn options(queue: &'static str, timeout_seconds: u64) -> Options {
+    Options::new()
+        .queue(queue)
+        .timeout(Duration::from_secs(timeout_seconds))
+        .tries(RETRIES.len() as u32 + 1)
+        .backoff(Backoff::seconds(RETRIES.map(u64::from)))
+}

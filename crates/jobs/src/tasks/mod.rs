@@ -1,0 +1,94 @@
+//! Syncs, as their users see them.
+
+mod findings;
+mod progress;
+mod submit;
+
+use jobline::{JobId, WorkflowFilter};
+use library::{LAST_ROUND, Novel};
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+pub use findings::Gap;
+pub(crate) use findings::{Findings, MIGRATIONS};
+pub use progress::{Reason, Status, Task, Waiting};
+pub use submit::{Submitted, SyncOptions};
+
+use crate::App;
+use crate::steps::{SerialCheck, conclude};
+use crate::trouble::Trouble;
+
+/// The name of every task's workflow.
+const NAME: &str = "sync";
+
+/// See [`App::tasks`].
+#[derive(Clone, Copy)]
+pub struct Tasks<'a>(pub(crate) &'a App);
+
+/// Why a call about tasks failed.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The URL is not valid, or may not be fetched.
+    #[error("{0}")]
+    BadUrl(String),
+    /// No task has this id.
+    #[error("no task has the id {0}")]
+    NotFound(JobId),
+    /// The queue failed.
+    #[error(transparent)]
+    Queue(#[from] jobline::Error),
+    /// The library failed.
+    #[error(transparent)]
+    Library(#[from] library::Error),
+}
+
+/// The metadata of a task's workflow.
+#[derive(Serialize, Deserialize)]
+struct About {
+    url: Url,
+    /// The settings that its jobs' limits were made from.
+    #[serde(default)]
+    pace: String,
+}
+
+impl Tasks<'_> {
+    /// Tasks, newest first: at most `limit`, all older than `before`.
+    pub async fn list(self, before: Option<JobId>, limit: u32) -> Result<Vec<Task>, Error> {
+        let filter = WorkflowFilter { name: Some(NAME.into()), before, limit: Some(limit), finished: None };
+        let mut tasks = Vec::new();
+        for workflow in self.0.queue.workflows(&filter).await? {
+            let findings = Findings::load(&self.0.queue, workflow.id).await?;
+            if findings.as_ref().is_none_or(|findings| findings.continued_as.is_none()) {
+                tasks.push(self.describe(workflow, findings).await?);
+            }
+        }
+        Ok(tasks)
+    }
+
+    /// Stops a task. What it has stored stays. Returns false if it had already ended.
+    pub async fn cancel(self, id: JobId) -> Result<bool, Error> {
+        Ok(self.0.queue.cancel(self.find(id).await?.0.id).await?)
+    }
+
+    /// Puts what an unfinished task has fetched into its book, and names the gaps so far. The task goes on.
+    pub async fn report_early(self, id: JobId) -> Result<Task, Error> {
+        let concluded = conclude(self.0, self.find(id).await?.0.id, LAST_ROUND).await;
+        concluded.map_err(|trouble| library::Error::Failed(trouble.to_string()))?;
+        self.show(id).await
+    }
+
+    /// Queues a check of a novel now, whenever its next one is due.
+    pub async fn check(self, novel: &Novel) -> Result<(), Error> {
+        self.0.queue.dispatch_all(SerialCheck::of(self.0, novel)).await?;
+        Ok(())
+    }
+}
+
+impl From<Error> for Trouble {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::BadUrl(cause) => Self::Final(cause),
+            _ => Self::Store(error.into()),
+        }
+    }
+}

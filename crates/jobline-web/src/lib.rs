@@ -11,6 +11,7 @@
 
 mod api;
 mod dashboard;
+mod format;
 mod http;
 mod metrics;
 mod web;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::FromRef;
 use axum::middleware::from_fn_with_state;
+use jobline::schedule::Schedules;
 use jobline::{NewJob, Queue};
 use utoipa_axum::router::OpenApiRouter;
 
@@ -19,6 +20,7 @@ type Kind = Box<dyn Fn(Vec<u8>) -> NewJob + Send + Sync>;
 pub struct Web {
     pub(crate) queue: Queue,
     kinds: BTreeMap<String, Kind>,
+    pub(crate) schedules: Schedules,
     pub(crate) home: Option<(String, String)>,
 }
 
@@ -28,12 +30,18 @@ pub(crate) struct Shared(pub Arc<Web>);
 impl Web {
     /// Routes that show and control this queue. They take no new jobs until [`Web::accept`] names a kind.
     pub fn new(queue: &Queue) -> Self {
-        Self { queue: queue.clone(), kinds: BTreeMap::new(), home: None }
+        Self { queue: queue.clone(), kinds: BTreeMap::new(), schedules: Schedules::new(), home: None }
     }
 
     /// Lets clients submit this kind. `job` gets the payload's JSON as it was sent, and may call [`NewJob::raw`].
     pub fn accept(mut self, kind: impl Into<String>, job: impl Fn(Vec<u8>) -> NewJob + Send + Sync + 'static) -> Self {
         self.kinds.insert(kind.into(), Box::new(job));
+        self
+    }
+
+    /// The schedules to list. Workers run them; these routes do not.
+    pub fn schedules(mut self, schedules: Schedules) -> Self {
+        self.schedules = schedules;
         self
     }
 

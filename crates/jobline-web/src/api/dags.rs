@@ -4,13 +4,13 @@ use axum::Json;
 use axum::extract::{OriginalUri, State};
 use axum::http::HeaderMap;
 use axum::response::Response;
-use jobline::{Dag, Dispatched, When, Workflow};
+use jobline::{Dag, Dispatched, Seconds, When, Workflow};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::submission::{self, Seconds};
+use super::submission;
 use crate::web::{Routes, Shared};
 use crate::{Answer, JsonBody, Problem, Web};
 
@@ -46,6 +46,8 @@ struct StepRequest {
     after: Option<Vec<String>>,
     when: Option<When>,
     queue: Option<String>,
+    /// In seconds, or as text such as `5m`.
+    #[schema(value_type = Option<f64>)]
     delay: Option<Seconds>,
 }
 

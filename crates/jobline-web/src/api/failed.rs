@@ -2,15 +2,18 @@
 
 use axum::Json;
 use axum::extract::{Query, State};
-use jobline::{FailedFilter, FailedJob, JobId, Queue, Retried};
+use jobline::{FailedFilter, FailedJob, JobId, Queue, Retried, Seconds};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::submission::Seconds;
+use crate::format::start;
 use crate::http::page_size;
 use crate::web::Routes;
 use crate::{Answer, Id, Problem};
+
+/// In bytes. It keeps a page of 50 under 100 KB, however much of it must be escaped.
+const PREVIEW: usize = 200;
 
 pub fn routes() -> Routes {
     let all = Routes::new().routes(routes!(list, flush)).routes(routes!(retry_all));
@@ -29,9 +32,11 @@ struct Which {
     workflow: Option<JobId>,
     /// Text in the kind, or near the start of the error or the payload.
     search: Option<String>,
-    #[param(inline)]
+    /// In seconds, or as in `90s`, `2h` and `7d`.
+    #[param(value_type = Option<String>)]
     older_than: Option<Seconds>,
-    #[param(inline)]
+    /// In seconds, or as in `90s`, `2h` and `7d`.
+    #[param(value_type = Option<String>)]
     newer_than: Option<Seconds>,
     /// For a list only.
     offset: Option<u32>,
@@ -56,6 +61,9 @@ impl Which {
         if self.offset.or(self.limit).is_some() {
             return Err(Problem::invalid("offset and limit apply only to a list"));
         }
+        if self.search.as_ref().is_some_and(|text| text.trim().is_empty()) {
+            return Err(Problem::invalid("search is blank, which would select every job; leave it out for that"));
+        }
         Ok(self.filter())
     }
 }
@@ -69,7 +77,9 @@ struct Forgotten {
 #[utoipa::path(get, path = "/api/failed", params(Which), responses((status = 200, body = Vec<FailedJob>)))]
 async fn list(State(queue): State<Queue>, Query(which): Query<Which>) -> Answer<Json<Vec<FailedJob>>> {
     let (offset, limit) = (which.offset.unwrap_or(0), page_size(which.limit, 50)?);
-    Ok(Json(queue.failed_jobs(&which.filter(), offset, limit).await?))
+    let brief =
+        |job: FailedJob| FailedJob { error: start(job.error, PREVIEW), payload: start(job.payload, PREVIEW), ..job };
+    Ok(Json(queue.failed_jobs(&which.filter(), offset, limit).await?.into_iter().map(brief).collect()))
 }
 
 /// Retry all failed jobs that match

@@ -4,13 +4,13 @@ use axum::Json;
 use axum::extract::{OriginalUri, State};
 use axum::http::HeaderMap;
 use axum::response::Response;
-use jobline::{Dispatched, JobId, Queue, StepInfo};
+use jobline::{Dispatched, JobId, Queue, Seconds, StepInfo};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::submission::{self, Seconds};
+use super::submission;
 use crate::web::{Routes, Shared};
 use crate::{Answer, Id, JsonBody, Problem};
 
@@ -28,6 +28,8 @@ struct JobRequest {
     payload: Option<Box<RawValue>>,
     /// In place of the kind's own.
     queue: Option<String>,
+    /// In seconds, or as text such as `5m`.
+    #[schema(value_type = Option<f64>)]
     delay: Option<Seconds>,
     /// While a job of this kind with this key waits or runs, its id is returned and nothing is added.
     unique_key: Option<String>,

@@ -1,19 +1,19 @@
-//! Queues, workers and limited keys.
+//! Queues, workers, schedules and limited keys.
 
 use std::time::Duration;
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use jobline::{KeyStatus, Pruned, Queue, QueueStatus, WorkerStatus};
+use jobline::schedule::ScheduleStatus;
+use jobline::{KeyStatus, Pruned, Queue, QueueStatus, Seconds, WorkerStatus};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::submission::Seconds;
-use crate::Answer;
 use crate::http::Name;
-use crate::web::Routes;
+use crate::web::{Routes, Shared};
+use crate::{Answer, Problem};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
@@ -26,6 +26,7 @@ pub fn routes() -> Routes {
         routes!(prune),
         routes!(workers),
         routes!(restart),
+        routes!(schedules),
         routes!(limits),
     ];
     parts.into_iter().fold(Routes::new(), Routes::routes)
@@ -47,8 +48,15 @@ async fn pause(State(queue): State<Queue>, Path(name): Path<Name>) -> Answer<Sta
 /// Undo a pause
 #[utoipa::path(post, path = "/api/queues/{name}/resume", responses((status = 204, description = "Resumed")))]
 async fn resume(State(queue): State<Queue>, Path(name): Path<Name>) -> Answer<StatusCode> {
-    queue.resume(&name.name).await?;
+    queue.resume(&known(&queue, name).await?).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+async fn known(queue: &Queue, Name { name }: Name) -> Answer<String> {
+    if name != jobline::DEFAULT && queue.queues().await?.iter().all(|known| known.name != name) {
+        return Err(Problem::not_found(format!("no queue is called {name:?}")));
+    }
+    Ok(name)
 }
 
 #[derive(Serialize, ToSchema)]
@@ -59,7 +67,7 @@ struct Cleared {
 /// Remove a queue's waiting, delayed and parked jobs
 #[utoipa::path(post, path = "/api/queues/{name}/clear", responses((status = 200, body = Cleared)))]
 async fn clear(State(queue): State<Queue>, Path(name): Path<Name>) -> Answer<Json<Cleared>> {
-    Ok(Json(Cleared { cleared: queue.clear(&name.name).await? }))
+    Ok(Json(Cleared { cleared: queue.clear(&known(&queue, name).await?).await? }))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -67,7 +75,8 @@ async fn clear(State(queue): State<Queue>, Path(name): Path<Name>) -> Answer<Jso
 #[serde(deny_unknown_fields)]
 struct Age {
     /// The default is a day.
-    #[param(inline)]
+    /// In seconds, or as in `90s`, `2h` and `7d`.
+    #[param(value_type = Option<String>)]
     older_than: Option<Seconds>,
 }
 
@@ -88,6 +97,12 @@ async fn workers(State(queue): State<Queue>) -> Answer<Json<Vec<WorkerStatus>>> 
 async fn restart(State(queue): State<Queue>) -> Answer<StatusCode> {
     queue.restart_workers().await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// Every schedule, with its last and next runs
+#[utoipa::path(get, path = "/api/schedules", responses((status = 200, body = Vec<ScheduleStatus>)))]
+async fn schedules(State(Shared(web)): State<Shared>) -> Answer<Json<Vec<ScheduleStatus>>> {
+    Ok(Json(web.schedules.list(&web.queue).await?))
 }
 
 /// The keys that limit something now

@@ -1,34 +1,17 @@
 //! What submitting a job and submitting a workflow have in common.
 
-use std::time::Duration;
-
 use axum::Json;
 use axum::extract::OriginalUri;
 use axum::http::header::LOCATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use jobline::{Dispatched, NewJob};
-use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use jobline::{Dispatched, NewJob, Seconds};
 use serde_json::value::RawValue;
-use utoipa::ToSchema;
 
 use crate::{Answer, Problem, Web};
 
 /// Leaves room for a scope within jobline's own limit.
 const MAX_KEY: usize = 255;
-
-/// A number of seconds. Fractions work.
-#[derive(Clone, Copy, ToSchema)]
-#[schema(value_type = f64)]
-pub struct Seconds(pub Duration);
-
-impl<'de> Deserialize<'de> for Seconds {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let seconds = f64::deserialize(deserializer).ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
-        seconds.map(Self).ok_or_else(|| D::Error::custom("expected a number of seconds, 0 or more"))
-    }
-}
 
 /// A job of a kind that the app accepts, with the client's choices over the kind's own.
 pub fn job(

@@ -1,7 +1,7 @@
 //! Charts as SVG paths, one unit wide for each slot and 100 high.
 
-use super::format;
 use super::history::{SLOTS, Series, Sum};
+use crate::format;
 
 pub struct Chart {
     pub title: &'static str,

@@ -7,8 +7,8 @@ use jobline::{FailedFilter, FailedJob, Queue};
 use serde::Deserialize;
 use utoipa_axum::routes;
 
-use super::format;
 use super::page::{Page, show};
+use crate::format;
 use crate::web::Routes;
 use crate::{Answer, Id, api};
 

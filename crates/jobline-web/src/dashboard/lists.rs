@@ -5,16 +5,17 @@ use std::cmp::Reverse;
 use askama::Template;
 use axum::extract::State;
 use axum::response::Html;
+use jobline::schedule::ScheduleStatus;
 use jobline::{KeyStatus, Queue, QueueStatus, WorkerStatus};
 use utoipa_axum::routes;
 
-use super::format;
 use super::page::{Page, show};
 use crate::Answer;
-use crate::web::Routes;
+use crate::format;
+use crate::web::{Routes, Shared};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(queues)).routes(routes!(workers)).routes(routes!(limits))
+    Routes::new().routes(routes!(queues)).routes(routes!(workers)).routes(routes!(schedules)).routes(routes!(limits))
 }
 
 #[derive(Template)]
@@ -47,6 +48,19 @@ struct Workers {
 #[utoipa::path(get, path = "/dashboard/workers")]
 async fn workers(State(queue): State<Queue>, page: Page) -> Answer<Html<String>> {
     show(Workers { page, workers: queue.workers().await? })
+}
+
+#[derive(Template)]
+#[template(path = "schedules.html")]
+struct Schedules {
+    page: Page,
+    schedules: Vec<ScheduleStatus>,
+}
+
+/// The schedules' page
+#[utoipa::path(get, path = "/dashboard/schedules")]
+async fn schedules(State(Shared(web)): State<Shared>, page: Page) -> Answer<Html<String>> {
+    show(Schedules { page, schedules: web.schedules.list(&web.queue).await? })
 }
 
 #[derive(Template)]

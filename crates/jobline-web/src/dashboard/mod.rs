@@ -2,7 +2,6 @@
 
 mod chart;
 mod failed;
-mod format;
 mod graph;
 mod history;
 mod lists;

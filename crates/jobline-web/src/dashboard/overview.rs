@@ -11,10 +11,10 @@ use serde::Deserialize;
 use utoipa_axum::routes;
 
 use super::chart::Chart;
-use super::format;
 use super::history::{self, Series, Sum};
 use super::page::{Page, show};
 use crate::Answer;
+use crate::format;
 use crate::web::Routes;
 
 pub fn routes() -> Routes {

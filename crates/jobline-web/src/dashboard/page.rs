@@ -7,8 +7,8 @@ use axum::extract::{FromRequestParts, OriginalUri};
 use axum::http::request::Parts;
 use axum::response::Html;
 
-use super::format;
 use crate::Answer;
+use crate::format;
 use crate::web::Shared;
 
 pub struct Page {

@@ -7,9 +7,9 @@ use jobline::{FailedFilter, FailedJob, JobId, Queue, StepFilter, StepInfo, Workf
 use serde::Deserialize;
 use utoipa_axum::routes;
 
-use super::format;
 use super::graph::{self, Graph};
 use super::page::{Page, show};
+use crate::format;
 use crate::web::Routes;
 use crate::{Answer, Id, api};
 

@@ -32,10 +32,7 @@ pub struct Problem {
 impl Problem {
     /// A problem with this status and cause.
     pub fn new(status: StatusCode, detail: impl Display) -> Self {
-        let mut detail = detail.to_string();
-        if detail.len() > MAX_DETAIL {
-            detail.replace_range(detail.floor_char_boundary(MAX_DETAIL).., "…");
-        }
+        let detail = crate::format::start(detail, MAX_DETAIL);
         Self { r#type: "about:blank", title: status.canonical_reason().unwrap_or(""), status: status.as_u16(), detail }
     }
 

@@ -3,6 +3,8 @@
 #[macro_use]
 pub mod harness;
 
+mod access;
 mod configuration;
 mod lists;
+mod serving;
 mod syncing;

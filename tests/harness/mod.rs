@@ -1,5 +1,6 @@
 //! Installations of novelsync to test, and ways to watch them. Everything here panics when it fails.
 
+mod browser;
 mod epub;
 mod process;
 mod server;
@@ -7,6 +8,7 @@ mod setup;
 
 use std::time::{Duration, Instant};
 
+pub use browser::{Browser, ENTER};
 pub use epub::Epub;
 pub use process::{Output, Process};
 pub use server::{Redis, Server};

@@ -95,7 +95,7 @@ impl Redis {
 }
 
 /// Below the kernel's range for outgoing connections, so that none of those takes it meanwhile.
-fn free_port() -> u16 {
+pub(super) fn free_port() -> u16 {
     std::iter::repeat_with(|| fastrand::u16(10_000..20_000))
         .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
         .unwrap()

@@ -6,6 +6,7 @@ pub mod config;
 mod foreground;
 mod logging;
 mod process;
+mod token;
 mod wiring;
 
 use std::process::ExitCode;

@@ -38,7 +38,7 @@ pub(crate) struct Findings {
 }
 
 /// Something that a book lacks.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Gap {
     /// A chapter's title, or the part of the list.
     pub title: String,

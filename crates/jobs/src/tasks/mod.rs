@@ -54,7 +54,16 @@ struct About {
 impl Tasks<'_> {
     /// Tasks, newest first: at most `limit`, all older than `before`.
     pub async fn list(self, before: Option<JobId>, limit: u32) -> Result<Vec<Task>, Error> {
-        let filter = WorkflowFilter { name: Some(NAME.into()), before, limit: Some(limit), finished: None };
+        self.select(None, before, limit).await
+    }
+
+    /// The newest of the tasks that have not ended.
+    pub async fn unfinished(self, limit: u32) -> Result<Vec<Task>, Error> {
+        self.select(Some(false), None, limit).await
+    }
+
+    async fn select(self, finished: Option<bool>, before: Option<JobId>, limit: u32) -> Result<Vec<Task>, Error> {
+        let filter = WorkflowFilter { name: Some(NAME.into()), before, limit: Some(limit), finished };
         let mut tasks = Vec::new();
         for workflow in self.0.queue.workflows(&filter).await? {
             let findings = Findings::load(&self.0.queue, workflow.id).await?;

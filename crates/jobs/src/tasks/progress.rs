@@ -7,6 +7,7 @@ use jobline::{Activity, JobId, State, StepFilter, WorkflowInfo};
 use library::{NovelId, Time};
 use serde::Serialize;
 use url::Url;
+use utoipa::ToSchema;
 
 use super::{About, Error, Findings, Gap, NAME, Tasks};
 use crate::pace;
@@ -16,7 +17,7 @@ use crate::trouble::LONGEST_PATIENCE;
 const MOVING: Duration = Duration::from_millis(300);
 
 /// One sync of one novel.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
 pub struct Task {
     /// Its id.
     pub id: JobId,
@@ -25,6 +26,7 @@ pub struct Task {
     /// Where it stands.
     pub status: Status,
     /// Known once the book's page has been read.
+    #[schema(value_type = Option<i64>)]
     pub novel_id: Option<NovelId>,
     /// Likewise.
     pub title: Option<String>,
@@ -49,13 +51,15 @@ pub struct Task {
     /// What is doubtful, though nothing is missing for it.
     pub warnings: Vec<String>,
     /// When it was submitted.
+    #[schema(value_type = String)]
     pub created_at: Time,
     /// When it ended.
+    #[schema(value_type = Option<String>)]
     pub finished_at: Option<Time>,
 }
 
 /// Where a task stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     /// No worker has started on it.
@@ -73,18 +77,19 @@ pub enum Status {
 }
 
 /// Why a task stands still.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Waiting {
     /// What it waits for.
     pub reason: Reason,
     /// When it goes on, if that is known.
+    #[schema(value_type = Option<String>)]
     pub until: Option<Time>,
     /// The error that a retry follows.
     pub cause: Option<String>,
 }
 
 /// What a task waits for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
     /// As many tasks run as may, on its host or in all.

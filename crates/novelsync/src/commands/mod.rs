@@ -1,6 +1,7 @@
 //! One module per command, each with its `Args` and its `run`.
 
 mod demo;
+mod serve;
 mod sync;
 pub mod worker;
 
@@ -14,6 +15,8 @@ pub enum Command {
     Sync(sync::Args),
     /// Sync a made-up novel from a built-in site, offline
     Demo(demo::Args),
+    /// Serve the web pages and the API, and run jobs
+    Serve(serve::Args),
     /// Look at and control queues, workers and failed jobs
     Queue(jobline::cli::QueueArgs),
     /// Look at, cancel and retry chains, batches and DAGs
@@ -27,13 +30,14 @@ pub enum Command {
 impl Command {
     /// Daemons log what they do. Other commands print their result and log only trouble.
     pub fn is_daemon(&self) -> bool {
-        false
+        matches!(self, Self::Serve(_))
     }
 
     pub async fn run(self, config: Config) -> Result<()> {
         match self {
             Self::Demo(args) => demo::run(args).await,
             Self::Sync(args) => sync::run(args, config).await,
+            Self::Serve(args) => serve::run(args, config).await,
             Self::Queue(args) => Ok(args.run(&config.queue().await?).await?),
             Self::Workflow(args) => Ok(args.run(&config.queue().await?).await?),
             Self::Schedule(args) => Ok(args.run(&config.queue().await?, &config.schedules()?).await?),

@@ -26,8 +26,7 @@ async fn metrics(State(queue): State<Queue>) -> Answer<impl IntoResponse> {
 
 /// The live workers that take from a queue.
 pub fn workers_on(queue: &str, workers: &[WorkerStatus]) -> usize {
-    let takes = |worker: &WorkerStatus| worker.queues.is_empty() || worker.queues.iter().any(|name| name == queue);
-    workers.iter().filter(|worker| worker.alive && takes(worker)).count()
+    workers.iter().filter(|worker| worker.serves(queue)).count()
 }
 
 fn gauges(queues: &[QueueStatus], workers: &[WorkerStatus], failed: &BTreeMap<String, u64>, now: i64) -> String {

@@ -27,6 +27,7 @@
 //! ```
 #![warn(missing_docs)]
 
+pub mod alerts;
 mod backoff;
 mod bounds;
 mod broker;

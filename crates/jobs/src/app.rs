@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fetch::{Fetcher, host_of};
+use jobline::schedule::Schedule;
 use jobline::{Backoff, Job, Jobs, NewJob, Queue, Worker};
 use library::Library;
 use url::Url;
 
 use crate::settings::RETRIES;
-use crate::steps::{ChapterContent, ChapterList, Cover, SerialCheck, SyncFinish, SyncTask};
+use crate::steps::{ChapterContent, ChapterList, CheckDue, Cover, SerialCheck, SyncFinish, SyncTask};
 use crate::tasks::{Findings, MIGRATIONS};
 use crate::{RuleFolder, Settings, Tasks, pace};
 
@@ -55,18 +56,20 @@ impl App {
             .register::<ChapterContent>(self.clone())
             .register::<Cover>(self.clone())
             .register::<SyncFinish>(self.clone())
+            .register::<CheckDue>(self.clone())
             .register::<SerialCheck>(self.clone())
     }
 
-    /// Makes a long-running worker check followed novels when they are due, and forget old tasks.
+    /// The schedule that finds the followed novels whose check is due.
+    pub fn checks(&self) -> jobline::Result<Schedule> {
+        let seconds = self.library.shortest_interval().as_secs().clamp(1, 60);
+        Ok(Schedule::job(&format!("every {seconds} seconds"), CheckDue)?.without_overlapping())
+    }
+
+    /// Makes a long-running worker forget old tasks.
     pub fn with_duties(&self, worker: Worker) -> Worker {
-        let app = self.clone();
-        let every = self.library.shortest_interval().clamp(Duration::from_millis(100), Duration::from_secs(10));
-        worker.duty("check followed novels", every, move |_| SerialCheck::dispatch_due(app.clone())).duty(
-            "forget old tasks",
-            Duration::from_secs(3600),
-            |queue| async move { Ok(Findings::prune(&queue).await?) },
-        )
+        let hourly = Duration::from_secs(3600);
+        worker.duty("forget old tasks", hourly, |queue| async move { Ok(Findings::prune(&queue).await?) })
     }
 
     /// Puts a job under the limits of the host that it fetches from. Jobs of one `lane` wait in line together.

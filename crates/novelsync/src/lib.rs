@@ -1,8 +1,10 @@
 //! The programs `novelsync` and `novelsync-worker`: configuration, wiring and commands.
 
+mod alerts;
 mod cli;
 mod commands;
 pub mod config;
+mod daemon;
 mod foreground;
 mod logging;
 mod process;

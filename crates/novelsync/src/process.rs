@@ -50,12 +50,17 @@ fn reader_left(error: &Error) -> bool {
 }
 
 fn fail(error: &Error, code: ExitCode) -> ExitCode {
-    let mut text = String::new();
+    eprintln!("error: {}", describe(error));
+    code
+}
+
+/// An error with its causes, each once.
+pub fn describe(error: &Error) -> String {
+    let mut text = error.to_string();
     for cause in error.chain().map(ToString::to_string) {
         if !text.contains(&cause) {
             text = format!("{text}: {cause}");
         }
     }
-    eprintln!("error{text}");
-    code
+    text
 }

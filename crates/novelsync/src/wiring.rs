@@ -1,7 +1,8 @@
 //! From the configuration to running parts.
 
 use anyhow::Result;
-use jobline::Worker;
+use jobline::schedule::Schedules;
+use jobline::{Jobs, Worker};
 use jobs::App;
 use library::Library;
 
@@ -15,6 +16,16 @@ pub async fn open(config: &Config) -> Result<App> {
 }
 
 /// A long-running worker for every kind of job, on all queues.
-pub fn worker(app: &App, _config: &Config) -> Worker {
-    app.with_duties(Worker::new(&app.queue, app.jobs()))
+pub fn worker(app: &App, config: &Config) -> Result<Worker> {
+    Ok(app.with_duties(schedules(app, config)?.worker(&app.queue, jobs(app, config)?)))
+}
+
+/// The built-in kinds of job, and the configured ones.
+pub fn jobs(app: &App, config: &Config) -> Result<Jobs> {
+    Ok(config.jobs.register(app.jobs())?)
+}
+
+/// The built-in schedule, and the configured ones.
+pub fn schedules(app: &App, config: &Config) -> Result<Schedules> {
+    Ok(config.schedules()?.with("followed-novels", app.checks()?)?)
 }

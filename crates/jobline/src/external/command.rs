@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
+use rustix::fs::{Access, access};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Child;
@@ -56,6 +57,15 @@ impl Command {
     /// Its arguments may hold secrets, so only this is shown.
     pub fn program(&self) -> &str {
         &self.words[0]
+    }
+
+    pub fn is_installed(&self) -> bool {
+        let path = self.env.get("PATH").map(|path| path.expose().into()).or_else(|| std::env::var_os("PATH"));
+        let folders = match self.program().contains('/') {
+            true => vec![self.dir.clone().unwrap_or_default()],
+            false => std::env::split_paths(&path.unwrap_or_default()).collect(),
+        };
+        folders.iter().any(|folder| access(folder.join(self.program()), Access::EXEC_OK).is_ok())
     }
 
     pub async fn run(&self, run: &Run, input: &[u8]) -> JobResult {

@@ -87,6 +87,12 @@ impl Kind {
         })
     }
 
+    /// The program that this kind runs, if this machine does not have it.
+    pub fn missing_program(&self) -> Option<&str> {
+        let Action::Command(command) = &*self.action else { return None };
+        (!command.is_installed()).then(|| command.program())
+    }
+
     async fn run(self, run: Run) -> JobResult {
         let input = if self.with_parents { with_parents(&run).await? } else { run.payload().to_vec() };
         match &*self.action {

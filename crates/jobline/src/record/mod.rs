@@ -16,6 +16,7 @@ mod outbox;
 mod progress;
 mod prune;
 mod reports;
+mod requeue;
 mod steps;
 mod submit;
 mod unit;

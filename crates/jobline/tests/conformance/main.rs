@@ -16,6 +16,7 @@ macro_rules! on_every_broker {
 }
 
 mod act;
+mod alerts;
 mod attempts;
 mod dispatch;
 mod external;

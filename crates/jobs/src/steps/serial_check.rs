@@ -20,7 +20,6 @@ pub(super) const CHECK_CACHE: Duration = Duration::from_secs(300);
 const FULL_PASS_EVERY: Duration = Duration::from_secs(14 * 24 * 3600);
 /// How many stored chapters a full pass fetches again, in search of edits.
 const RECHECKED: usize = 5;
-const CLAIMED_AT_ONCE: u32 = 1000;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct SerialCheck {
@@ -52,17 +51,6 @@ impl Job for SerialCheck {
 impl SerialCheck {
     pub fn of(app: &App, novel: &Novel) -> Option<NewJob> {
         Some(app.fetching(Self { novel: novel.id }, &novel.url.parse().ok()?, None))
-    }
-
-    /// A crash between the claim and the dispatch skips one check of those novels.
-    pub async fn dispatch_due(app: App) -> Result<(), JobError> {
-        loop {
-            let due = app.library.claim_due_checks(CLAIMED_AT_ONCE).await?;
-            if due.is_empty() {
-                return Ok(());
-            }
-            app.queue.dispatch_all(Vec::from_iter(due.iter().filter_map(|novel| Self::of(&app, novel)))).await?;
-        }
     }
 
     async fn check(&self, visit: &Visit<'_>) -> Result<(), Trouble> {

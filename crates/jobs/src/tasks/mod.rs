@@ -2,6 +2,7 @@
 
 mod findings;
 mod progress;
+mod stuck;
 mod submit;
 
 use jobline::{JobId, WorkflowFilter};

@@ -1,7 +1,11 @@
 //! One module per command, each with its `Args` and its `run`.
 
 mod demo;
+mod doctor;
+mod manuals;
+mod schedule;
 mod serve;
+mod supervise;
 mod sync;
 pub mod worker;
 
@@ -22,15 +26,27 @@ pub enum Command {
     /// Look at, cancel and retry chains, batches and DAGs
     Workflow(jobline::cli::WorkflowArgs),
     /// List and fire schedules
-    Schedule(jobline::cli::ScheduleArgs),
+    Schedule(schedule::Args),
     /// Print the Rust skeleton of a new kind of job
     NewJob(jobline::cli::NewJobArgs),
+    /// Run worker processes, restart those that exit, and scale them with the load
+    Supervise(supervise::Args),
+    /// Check the configuration, the stores and the workers, and say what to change
+    Doctor(doctor::Args),
+    /// Print a completion script for a shell
+    Completions(manuals::Completions),
+    /// Write the man pages
+    #[command(hide = true)]
+    Man(manuals::Man),
 }
 
 impl Command {
     /// Daemons log what they do. Other commands print their result and log only trouble.
     pub fn is_daemon(&self) -> bool {
-        matches!(self, Self::Serve(_))
+        match self {
+            Self::Schedule(args) => args.is_daemon(),
+            _ => matches!(self, Self::Serve(_) | Self::Supervise(_)),
+        }
     }
 
     pub async fn run(self, config: Config) -> Result<()> {
@@ -40,7 +56,11 @@ impl Command {
             Self::Serve(args) => serve::run(args, config).await,
             Self::Queue(args) => Ok(args.run(&config.queue().await?).await?),
             Self::Workflow(args) => Ok(args.run(&config.queue().await?).await?),
-            Self::Schedule(args) => Ok(args.run(&config.queue().await?, &config.schedules()?).await?),
+            Self::Schedule(args) => schedule::run(args, config).await,
+            Self::Supervise(args) => supervise::run(args, config).await,
+            Self::Doctor(args) => doctor::run(args, config).await,
+            Self::Completions(args) => manuals::completions(args),
+            Self::Man(args) => manuals::man(args),
             Self::NewJob(args) => Ok(args.run()?),
         }
     }

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::config::Config;
 use crate::token::Token;
-use crate::wiring;
+use crate::{daemon, wiring};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,6 +28,7 @@ pub async fn run(args: Args, config: Config) -> Result<()> {
     let (token, app) = (Token::find(&config)?, wiring::open(&config).await?);
     let listener = listen(args.listen.trim()).await?;
     welcome(listener.local_addr()?, &token);
+    daemon::started(&app, &config);
 
     let stop = CancellationToken::new();
     let server = api::serve(listener, app.clone(), queue_routes(&app, &config)?, token.secret.expose(), stop.clone());
@@ -46,7 +47,7 @@ pub async fn run(args: Args, config: Config) -> Result<()> {
 
 /// Clients may submit the configured kinds, and none of our own.
 fn queue_routes(app: &App, config: &Config) -> Result<Web> {
-    let mut web = Web::new(&app.queue).schedules(config.schedules()?);
+    let mut web = Web::new(&app.queue).schedules(wiring::schedules(app, config)?);
     for (name, kind) in config.jobs.iter() {
         let (owned_name, kind) = (name.to_owned(), kind.clone());
         web = web.accept(name, move |payload| kind.job(&owned_name, payload));
@@ -66,7 +67,7 @@ async fn listen(address: &str) -> Result<TcpListener> {
 /// `queue restart` ends a worker, but must not end the server.
 async fn work(app: &App, config: &Config, stop: &CancellationToken) -> Result<()> {
     while !stop.is_cancelled() {
-        wiring::worker(app, config).run_until(stop.cancelled()).await?;
+        wiring::worker(app, config)?.run_until(stop.cancelled()).await?;
     }
     Ok(())
 }

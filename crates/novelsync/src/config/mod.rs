@@ -32,6 +32,7 @@ pub struct Config {
     pub sync: jobs::Settings,
     pub follow: library::FollowSettings,
     pub log: crate::logging::Settings,
+    pub alerts: crate::alerts::Settings,
     pub connections: BTreeMap<String, Secret>,
     pub jobs: jobline::external::Kinds,
     pub schedules: BTreeMap<String, jobline::schedule::ScheduleSettings>,

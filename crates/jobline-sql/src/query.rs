@@ -11,7 +11,7 @@ use crate::value::{postgres_arguments, sqlite_arguments};
 use crate::{Db, Error, Result, Rows, Tx, Value, dialect};
 
 /// Without a deadline, a half-open connection would hang its caller for good.
-const POSTGRES_DEADLINE: Duration = Duration::from_secs(60);
+const POSTGRES_DEADLINE: Duration = Duration::from_secs(20);
 /// SQLite takes a table in slices whose sizes are powers of two, so that it prepares few statements.
 const SQLITE_SLICE: usize = 128;
 

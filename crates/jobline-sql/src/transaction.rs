@@ -10,7 +10,7 @@ use crate::{Db, Result, query};
 /// A frozen process must not keep its locks, so Postgres ends a transaction that it leaves idle.
 const BEGIN_POSTGRES: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'";
 
-const KEYED_POSTGRES: &str = "; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off";
+const KEYED_POSTGRES: &str = "; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL plan_cache_mode = force_generic_plan";
 
 /// A write transaction. Dropping it rolls it back.
 ///

@@ -127,8 +127,13 @@ impl Envelope {
         Self::take(&mut bytes.into()).ok_or_else(|| Error::unreadable("a job's envelope is damaged"))
     }
 
-    /// Takes the first of several envelopes laid end to end.
-    pub fn take(all: &mut Bytes) -> Option<Self> {
+    /// Reads envelopes that are laid end to end.
+    pub fn split(all: Vec<u8>) -> impl Iterator<Item = Self> {
+        let mut rest = Bytes::from(all);
+        std::iter::from_fn(move || Self::take(&mut rest))
+    }
+
+    fn take(all: &mut Bytes) -> Option<Self> {
         let length = u32::from_be_bytes(*all.get(LENGTH_AT..)?.first_chunk()?) as usize;
         let bytes = all.get(..length)?;
         let field = |at: usize, width: usize| {
@@ -208,7 +213,7 @@ impl Envelope {
     }
 
     fn array<const N: usize>(&self, at: usize) -> [u8; N] {
-        std::array::from_fn(|index| self.bytes[at + index])
+        self.bytes[at..].first_chunk().copied().unwrap_or([0; N])
     }
 
     fn text(&self, range: &Range<u32>) -> &str {

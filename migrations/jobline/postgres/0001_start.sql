@@ -91,8 +91,15 @@ CREATE INDEX jobline_jobs_held ON jobline_jobs (worker) WHERE worker IS NOT NULL
 
 CREATE TABLE jobline_queues (name TEXT PRIMARY KEY, paused BOOLEAN NOT NULL);
 
-CREATE TABLE jobline_lanes (queue TEXT NOT NULL, lane TEXT NOT NULL, due BIGINT NOT NULL, full_key TEXT, PRIMARY KEY (queue, lane));
-CREATE INDEX jobline_lanes_by_due ON jobline_lanes (queue, due);
+CREATE TABLE jobline_lanes (
+    queue TEXT NOT NULL,
+    lane TEXT NOT NULL,
+    due BIGINT NOT NULL,
+    served BIGINT NOT NULL,
+    full_key TEXT,
+    PRIMARY KEY (queue, lane)
+);
+CREATE INDEX jobline_lanes_by_due ON jobline_lanes (queue, due, served);
 CREATE INDEX jobline_lanes_by_key ON jobline_lanes (full_key) WHERE full_key IS NOT NULL;
 
 CREATE TABLE jobline_limits (key TEXT PRIMARY KEY, usage TEXT NOT NULL, ends BIGINT NOT NULL);

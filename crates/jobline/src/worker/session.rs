@@ -27,6 +27,7 @@ pub(super) struct Session<'a> {
     lease: Arc<Lease>,
     _heartbeat: DropGuard,
     calls: i64,
+    latest: (i64, Vec<Envelope>),
     running: HashMap<u64, Running>,
     started: u64,
     report_end: mpsc::UnboundedSender<(u64, Ack)>,
@@ -71,6 +72,7 @@ impl<'a> Session<'a> {
             lease,
             _heartbeat,
             calls: 0,
+            latest: (0, Vec::new()),
             running: HashMap::new(),
             started: 0,
             report_end,
@@ -91,9 +93,7 @@ impl<'a> Session<'a> {
     /// Returns `None` if the lease was lost.
     pub async fn work(mut self) -> Result<Option<Stopped>> {
         while !self.lease.lost.is_cancelled() {
-            while let Ok((number, ack)) = self.ends.try_recv() {
-                self.ended(number, ack);
-            }
+            self.collect_ends().await;
             self.supervise();
             let room = self.room();
             if !self.acks.is_empty() || self.failing_since.is_some() || room > 0 && self.look_at <= Instant::now() {
@@ -106,6 +106,22 @@ impl<'a> Session<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// Goes on while jobs keep ending at once, so that one call acknowledges them all.
+    async fn collect_ends(&mut self) {
+        loop {
+            while let Ok((number, ack)) = self.ends.try_recv() {
+                self.ended(number, ack);
+            }
+            if self.running.is_empty() {
+                return;
+            }
+            tokio::task::yield_now().await;
+            if self.ends.is_empty() {
+                return;
+            }
+        }
     }
 
     fn room(&self) -> usize {
@@ -163,14 +179,23 @@ impl<'a> Session<'a> {
         let sent = self.acks.len().min(SLICE);
         self.calls += 1;
         let (worker, acks, cores) = (&self.lease.worker, &self.acks[..sent], self.free_cores);
-        let exchange = Exchange { worker, call: self.calls, acks, shares: &shares, most, cores };
+        let exchange = Exchange {
+            worker,
+            call: self.calls,
+            latest: (self.latest.0, &self.latest.1),
+            acks,
+            shares: &shares,
+            most,
+            cores,
+        };
         let Some(leased) = self.crew.broker.exchange(exchange).await? else {
             self.lease.lost.cancel();
             return Ok(());
         };
         self.acks.drain(..sent);
         self.plan_next_look(&leased, most);
-        leased.jobs.into_iter().for_each(|job| self.take(job, leased.now));
+        leased.jobs.iter().for_each(|job| self.take(job.clone(), leased.now));
+        self.latest = (self.calls, leased.jobs);
         let known = self.running.len() + self.acks.len() + usize::from(self.suspect.is_some());
         if self.failing_since.is_some() || leased.held.is_some_and(|held| held > known) {
             self.take_unknown_leases(known, leased.now).await?;

@@ -11,6 +11,7 @@ on_every_broker!(
     a_concurrency_limit_holds_across_workers_and_queues,
     a_blocked_overlap_looks_again_after_its_release_delay,
     a_blocked_key_delays_no_other,
+    lanes_that_share_a_key_take_turns,
     a_hold_stops_jobs_and_permits_and_never_shortens,
     waiting_for_a_permit_spends_no_timeout,
     cancelled_jobs_use_none_of_a_rate,
@@ -68,6 +69,16 @@ async fn a_blocked_key_delays_no_other(rig: Rig) {
     assert_eq!(rig.drain_sorted().await, ["a", "b", "free"]);
     assert_eq!(rig.queues().await.unwrap()[0].parked, 9999);
     assert_eq!((rig.clear("default").await.unwrap(), rig.in_broker().await), (9999, 0));
+}
+
+async fn lanes_that_share_a_key_take_turns(rig: Rig) {
+    let on_lane = |lane: &str| ok(lane).limit(Limit::rate("shared", 1, secs(600))).limit(Limit::concurrency(lane, 9));
+    rig.dispatch_all(["a", "b", "c"].repeat(3).into_iter().map(on_lane)).await.unwrap();
+    for _ in 0..2 {
+        let mut round = [rig.after(secs(600)).await, rig.after(secs(600)).await, rig.after(secs(600)).await].concat();
+        round.sort();
+        assert_eq!(round, ["a", "b", "c"]);
+    }
 }
 
 async fn a_hold_stops_jobs_and_permits_and_never_shortens(rig: Rig) {

@@ -1,5 +1,7 @@
 //! Leasing jobs. `../redis/lua/exchange.lua` makes the same choices.
 
+use std::collections::HashMap;
+
 use jobline_sql::{Rows, Target, query};
 
 use super::Store;
@@ -138,20 +140,22 @@ impl Lease<'_, '_> {
         Ok(self.jobs.len() == goal)
     }
 
-    /// The lanes that are due, longest waiting first, take equal parts until `goal` jobs are leased.
+    /// The lanes that are due take equal parts until `goal` jobs are leased. Lanes that share a key fall due
+    /// together, and then the one that was served longest ago comes first.
     async fn take_from_lanes(&mut self, queue: &str, goal: usize) -> Result<()> {
         while self.jobs.len() < goal && self.visits < SLICE {
             self.write.lock_limits().await?;
-            let select = query("SELECT lane FROM jobline_lanes WHERE queue = $1 AND due <= $2 ORDER BY due LIMIT $3");
+            let select =
+                query("SELECT lane FROM jobline_lanes WHERE queue = $1 AND due <= $2 ORDER BY due, served LIMIT $3");
             let most = (goal - self.jobs.len() + 16) as i64;
             let due: Vec<(String,)> =
                 select.bind(queue).bind(self.write.now).bind(most).all(&mut self.write.tx).await?;
             self.write.load_usage(&due.iter().flat_map(|(lane,)| shared_limits(lane)).collect::<Vec<_>>()).await?;
-            let mut visited = Vec::new();
+            let mut visited = HashMap::new();
             for (index, (lane,)) in due.iter().enumerate() {
                 if self.jobs.len() < goal && (self.cores > 0 || !takes_a_core(lane)) {
-                    self.take_from_lane(queue, lane, (goal - self.jobs.len()).div_ceil(due.len() - index)).await?;
-                    visited.push(lane.as_str());
+                    let share = (goal - self.jobs.len()).div_ceil(due.len() - index);
+                    visited.insert(lane.as_str(), self.take_from_lane(queue, lane, share).await? > 0);
                 }
             }
             self.visits += visited.len();
@@ -162,7 +166,7 @@ impl Lease<'_, '_> {
         Ok(())
     }
 
-    async fn take_from_lane(&mut self, queue: &str, lane: &str, wanted: usize) -> Result<()> {
+    async fn take_from_lane(&mut self, queue: &str, lane: &str, wanted: usize) -> Result<usize> {
         let (limits, now) = (shared_limits(lane), self.write.now);
         let cores = if takes_a_core(lane) { self.cores } else { wanted };
         let room = self.write.gate(&limits).room;
@@ -173,16 +177,16 @@ impl Lease<'_, '_> {
         for limit in limits.iter().filter(|_| jobs > 0) {
             self.write.usage(&limit.key).take(limit, jobs as u32, now);
         }
-        Ok(())
+        Ok(jobs)
     }
 
     /// Sets when each lane is next due, or removes it if it is empty. Returns whether one is still due.
-    async fn reschedule(&mut self, queue: &str, lanes: &[&str]) -> Result<bool> {
+    async fn reschedule(&mut self, queue: &str, served: &HashMap<&str, bool>) -> Result<bool> {
         let select = query(
             "SELECT lane, (SELECT MIN(due) FROM jobline_jobs j WHERE queue = $1 AND j.lane = r.lane AND worker IS NULL)
              FROM $rows",
         );
-        let names = Rows::new().column("lane", lanes.iter().copied());
+        let names = Rows::new().column("lane", served.keys().copied());
         let firsts: Vec<(String, Option<i64>)> = select.bind(queue).rows(names).all(&mut self.write.tx).await?;
         let (mut waiting, mut empty) = (Vec::new(), Vec::new());
         for (lane, first) in &firsts {
@@ -197,10 +201,12 @@ impl Lease<'_, '_> {
         let rows = Rows::new()
             .column("lane", waiting.iter().map(|(lane, ..)| *lane))
             .column("due", waiting.iter().map(|(_, due, _)| *due))
+            .column("served", waiting.iter().map(|(lane, ..)| if served[lane.as_str()] { self.write.now } else { 0 }))
             .column("full_key", waiting.iter().map(|(.., full)| full.as_ref()));
         let update = query(
-            "INSERT INTO jobline_lanes SELECT $1, lane, due, full_key FROM $rows WHERE true
-             ON CONFLICT (queue, lane) DO UPDATE SET due = excluded.due, full_key = excluded.full_key",
+            "INSERT INTO jobline_lanes AS l SELECT $1, lane, due, served, full_key FROM $rows WHERE true
+             ON CONFLICT (queue, lane) DO UPDATE SET due = excluded.due, full_key = excluded.full_key,
+                 served = CASE WHEN excluded.served = 0 THEN l.served ELSE excluded.served + 1 END",
         );
         update.bind(queue).rows(rows).run(&mut self.write.tx).await?;
         Ok(waiting.iter().any(|(_, due, _)| *due <= self.write.now))

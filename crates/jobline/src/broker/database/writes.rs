@@ -103,10 +103,10 @@ impl<'a> Write<'a> {
             .column("lane", lanes.keys().map(|(_, lane)| *lane))
             .column("due", lanes.values().copied());
         let upsert = query(
-            "INSERT INTO jobline_lanes AS l (queue, lane, due) SELECT * FROM $rows WHERE true
+            "INSERT INTO jobline_lanes AS l (queue, lane, due, served) SELECT *, $1 FROM $rows WHERE true
              ON CONFLICT (queue, lane) DO UPDATE SET due = excluded.due WHERE l.due > excluded.due",
         );
-        upsert.rows(rows).run(&mut self.tx).await?;
+        upsert.bind(self.now).rows(rows).run(&mut self.tx).await?;
         Ok(())
     }
 

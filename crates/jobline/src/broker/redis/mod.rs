@@ -1,6 +1,7 @@
 //! The Redis broker. Each change is one script; `lua/common.lua` lists the keys.
 
 mod address;
+mod arguments;
 mod link;
 mod scripts;
 
@@ -8,16 +9,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use bytes::Bytes;
 use futures_util::StreamExt;
 use redis::{Cmd, FromRedisValue, InfoDict};
 use tokio::time::timeout;
 
-use super::{Ack, Ask, Broker, Exchange, Leased, Limited, Parcel, Place, SLICE, Session, Wake};
+use super::{Ack, Ask, Broker, Exchange, Leased, Limited, Parcel, SLICE, Session, Wake};
 use crate::clock::{Clock, millis};
 use crate::envelope::{Envelope, Ticket};
 use crate::{Error, JobId, Limit, QueueStatus, Result};
 use address::{Address, RESPONSE_TIMEOUT};
+use arguments::{against_latest, delay, with_acks};
 use link::Link;
 use scripts::Script;
 
@@ -56,28 +57,6 @@ impl RedisBroker {
     }
 }
 
-fn delay(place: Place) -> i64 {
-    match place {
-        Place::Front => -1,
-        Place::After(delay) => delay,
-    }
-}
-
-fn with_acks<'c>(command: &'c mut Cmd, acks: &[Ack]) -> &'c mut Cmd {
-    let (simple, others): (Vec<_>, Vec<_>) =
-        acks.iter().partition(|ack| ack.again.is_none() && ack.job.lane().is_empty());
-    command.arg(simple.len());
-    for ack in simple {
-        command.arg(&ack.job.ticket()[..]);
-    }
-    command.arg(others.len());
-    for ack in others {
-        let (delay, again) = ack.again.as_ref().map_or((0, &[][..]), |again| (delay(again.place), again.job.bytes()));
-        command.arg(&ack.job.ticket()[..]).arg(ack.refund.unwrap_or(0)).arg(delay).arg(again);
-    }
-    command
-}
-
 #[async_trait]
 impl Broker for RedisBroker {
     async fn push(&self, sender: &str, call: i64, parcels: &[Parcel]) -> Result<()> {
@@ -104,15 +83,16 @@ impl Broker for RedisBroker {
     }
 
     async fn exchange(&self, exchange: Exchange<'_>) -> Result<Option<Leased>> {
-        let Exchange { worker, call, acks, shares, most, cores } = exchange;
+        let Exchange { worker, call, latest: (answered, latest), acks, shares, most, cores } = exchange;
+        let (still_held, acks) = against_latest(latest, acks);
         let reply: Option<(Vec<u8>, i64, i64, bool, usize)> = self
             .run(&scripts::EXCHANGE, |command| {
-                with_acks(command.arg(worker).arg(call).arg(most).arg(cores).arg(shares.len()).arg(shares), acks)
+                command.arg(worker).arg(call).arg(most).arg(cores).arg(answered).arg(&still_held[..]);
+                with_acks(command.arg(shares.len()).arg(shares), acks)
             })
             .await?;
         let Some((jobs, now, next_due, parked, held)) = reply else { return Ok(None) };
-        let mut bytes = Bytes::from(jobs);
-        let jobs = std::iter::from_fn(|| Envelope::take(&mut bytes)).collect();
+        let jobs = Envelope::split(jobs).collect();
         Ok(Some(Leased { jobs, now, next_due: (next_due >= 0).then_some(next_due), parked, held: Some(held) }))
     }
 
@@ -122,10 +102,8 @@ impl Broker for RedisBroker {
     }
 
     async fn held(&self, worker: &str, most: usize) -> Result<Vec<Envelope>> {
-        let mut command = redis::cmd("HRANDFIELD");
-        command.arg(self.key(&format!("held:{worker}"))).arg(most).arg("WITHVALUES");
-        let held: Vec<(Vec<u8>, Vec<u8>)> = self.link.send(&command).await?;
-        Ok(held.into_iter().filter_map(|(_, job)| Envelope::parse(job).ok()).collect())
+        let held: Vec<Vec<u8>> = self.run(&scripts::HELD, |command| command.arg(worker).arg(most)).await?;
+        Ok(held.into_iter().flat_map(Envelope::split).collect())
     }
 
     async fn revoke(&self, worker: &str, force: bool) -> Result<Option<usize>> {

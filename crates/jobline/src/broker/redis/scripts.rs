@@ -20,13 +20,14 @@ scripts! {
     CLEAR: "clear";
     EPOCH: "epoch";
     EXCHANGE: "limits", "acks", "exchange";
+    HELD: "held";
     HOLD: "limits", "hold";
     LIMITED: "limited";
     PERMIT: "limits", "permit";
     PUSH: "push";
     RELEASE: "limits", "acks", "release";
     RENEW: "renew";
-    REVOKE: "revoke";
+    REVOKE: "limits", "acks", "revoke";
     SESSIONS: "sessions";
     STATUS: "status";
     TIDY: "tidy";

@@ -14,7 +14,7 @@ for _, lane in ipairs(call('ZRANGE', prefix .. 'lanes:' .. queue, 0, SLICE - 1))
   if #tickets >= SLICE then break end
   local key = prefix .. 'lane:' .. queue .. ':' .. lane
   removed(call('LPOP', key, SLICE), 1)
-  if call('EXISTS', key) == 0 then call('ZREM', prefix .. 'lanes:' .. queue, lane) end
+  if call('EXISTS', key) == 0 then remove_lane(queue, lane) end
 end
 if #tickets > unlimited then call('HINCRBY', prefix .. 'parked', queue, unlimited - #tickets) end
 return tickets

@@ -4,12 +4,14 @@
 -- ready:Q          list of envelopes that may start
 -- delayed:Q        sorted set of envelopes, by when they are due
 -- lanes:Q          sorted set of lanes, by when each may next start a job
+-- served:Q         hash: lane -> when it last started a job
 -- lane:Q:LANE      list of due envelopes that have these limits
 -- parked           hash: queue -> jobs in its lanes
 -- usage            hash: limit key -> JSON; usage-ends sorts those keys by when they can be forgotten
 -- waiters:KEY      set of "Q:LANE" that wait for a running job of this key to end
 -- workers          hash: worker -> description; leases sorts them by deadline, which is -1 once revoked
 -- held:WORKER      hash: ticket -> envelope
+-- latest:WORKER    hash: a call's number and the envelopes that it leased, end to end (see acks.lua)
 -- call:SENDER      the number of a sender's or a worker's last call
 local prefix, call = ARGV[1], redis.call
 local SLICE = 1000
@@ -45,6 +47,11 @@ local function wake(queue)
   call('PUBLISH', prefix .. 'wake', queue)
 end
 
+local function remove_lane(queue, lane)
+  call('ZREM', prefix .. 'lanes:' .. queue, lane)
+  call('HDEL', prefix .. 'served:' .. queue, lane)
+end
+
 -- Adds jobs[first..last], which share a queue and a lane. A delay of -1 puts them at the front.
 -- Workers sleep only once they have found nothing to start, so only a line's first job need wake them.
 local function place(jobs, first, last, delay)
@@ -60,6 +67,7 @@ local function place(jobs, first, last, delay)
     call(push, prefix .. 'lane:' .. queue .. ':' .. lane, unpack(jobs, first, last))
     call('HINCRBY', prefix .. 'parked', queue, count)
     is_news = call('ZADD', prefix .. 'lanes:' .. queue, 'NX', now(), lane) == 1
+    if is_news then call('HSET', prefix .. 'served:' .. queue, lane, now()) end
   end
   if is_news then
     call('SADD', prefix .. 'queues', queue)

@@ -1,25 +1,22 @@
 -- Ends a worker's finished leases, then leases more jobs.
--- ARGV[3..]: worker, call number, most jobs, most jobs that take a core, a count of queues, each queue's name
---            and share, then the acknowledgements (see acks.lua).
+-- ARGV[3..]: worker, call number, most jobs, most jobs that take a core, the number of the last call that
+--            was answered, the offsets in its answer of the jobs still to be held, a count of queues, each
+--            queue's name and share, then the acknowledgements (see acks.lua).
 -- Returns nil if the lease is lost. Otherwise: the envelopes end to end, the time, when more is due (or -1),
 -- whether a limit holds jobs back, and how many jobs the worker holds.
 local worker, most, cores = ARGV[3], tonumber(ARGV[5]), tonumber(ARGV[6])
-local held, last_queue = prefix .. 'held:' .. worker, 6 + 2 * ARGV[7]
+local held, last_queue = prefix .. 'held:' .. worker, 9 + 2 * ARGV[9]
 write_despite_full_memory()
 if tonumber(call('ZSCORE', prefix .. 'leases', worker) or -1) < 0 then return nil end
 if not is_new_call(worker, ARGV[4]) then return nil end
-acknowledge(held, last_queue + 2)
+hold_latest(worker, ARGV[7], ARGV[8])
+acknowledge(held, last_queue + 1)
 
 local leased, count, visits, next_due, parked = {}, 0, 0, NEVER, 0
 
 local function lease(key, wanted)
   local jobs = wanted > 0 and call('LPOP', key, wanted)
   if not jobs then return 0 end
-  local fields, sub = {}, string.sub
-  for i, job in ipairs(jobs) do
-    fields[2 * i - 1], fields[2 * i] = sub(job, 1, 20), job
-  end
-  call('HSET', held, unpack(fields))
   leased[#leased + 1], count = table.concat(jobs), count + #jobs
   return #jobs
 end
@@ -53,12 +50,13 @@ local function lease_from_lane(queue, lane, wanted)
   local jobs = lease(key, math.min(wanted, lane_room(limits), takes_a_core(lane) and cores or wanted))
   if jobs > 0 then
     call('HINCRBY', prefix .. 'parked', queue, -jobs)
+    call('HSET', prefix .. 'served:' .. queue, lane, now() + 1)
     for _, limit in ipairs(limits) do
       if limit.cores then cores = cores - jobs else take(limit, jobs) end
     end
   end
   if call('EXISTS', key) == 0 then
-    call('ZREM', prefix .. 'lanes:' .. queue, lane)
+    remove_lane(queue, lane)
   else
     local _, opens, full = lane_room(limits)
     call('ZADD', prefix .. 'lanes:' .. queue, opens, lane)
@@ -66,11 +64,27 @@ local function lease_from_lane(queue, lane, wanted)
   end
 end
 
--- The lanes that are due, longest waiting first, take equal parts until `goal` jobs are leased.
+-- About `most` lanes that are due, those served longest ago first. Lanes that share a key fall due together,
+-- so all that tie with the last are included.
+local function due_lanes(queue, most)
+  local key = prefix .. 'lanes:' .. queue
+  local due = call('ZRANGEBYSCORE', key, '-inf', now(), 'LIMIT', 0, most)
+  if #due == most then due = call('ZRANGEBYSCORE', key, '-inf', call('ZSCORE', key, due[most]), 'LIMIT', 0, SLICE) end
+  if #due > 1 then
+    local served = {}
+    for i, time in ipairs(call('HMGET', prefix .. 'served:' .. queue, unpack(due))) do
+      served[due[i]] = tonumber(time) or 0
+    end
+    table.sort(due, function(a, b) return served[a] < served[b] end)
+  end
+  return due
+end
+
+-- The lanes that are due take equal parts until `goal` jobs are leased.
 local function lease_from_lanes(queue, goal)
   while count < goal and visits < SLICE do
     local before = visits
-    local due = call('ZRANGEBYSCORE', prefix .. 'lanes:' .. queue, '-inf', now(), 'LIMIT', 0, goal - count + 16)
+    local due = due_lanes(queue, goal - count + 16)
     for i, lane in ipairs(due) do
       if count < goal and (cores > 0 or not takes_a_core(lane)) then
         lease_from_lane(queue, lane, math.ceil((goal - count) / (#due - i + 1)))
@@ -95,7 +109,7 @@ local function earliest(key, from)
 end
 
 local queues = {}
-for i = 8, most > 0 and last_queue or 0, 2 do
+for i = 10, most > 0 and last_queue or 0, 2 do
   local name = ARGV[i]
   if call('SISMEMBER', prefix .. 'paused', name) == 0 then
     promote_due_jobs(name)
@@ -117,4 +131,6 @@ for _, queue in ipairs(count < most and queues or {}) do
   end
 end
 save_usage()
-return { table.concat(leased), now(), next_due < NEVER and next_due or -1, parked, call('HLEN', held) }
+local jobs = #leased == 1 and leased[1] or table.concat(leased)
+if count > 0 then call('HSET', prefix .. 'latest:' .. worker, 'call', ARGV[4], 'jobs', jobs) end
+return { jobs, now(), next_due < NEVER and next_due or -1, parked, call('HLEN', held) + count }

@@ -3,6 +3,7 @@
 local worker = ARGV[3]
 if ARGV[4] ~= '1' and tonumber(call('ZSCORE', prefix .. 'leases', worker) or -1) >= now() then return nil end
 call('DEL', prefix .. 'call:' .. worker)
+hold_latest(worker)
 local held = call('HLEN', prefix .. 'held:' .. worker)
 if held > 0 then
   call('ZADD', prefix .. 'leases', -1, worker)

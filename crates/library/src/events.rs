@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use jobline_sql::{Rows, Tx, query};
+use jobline_sql::{Tx, query};
 use serde::Serialize;
 
 use crate::ids::stored_enum;
@@ -66,8 +66,8 @@ impl Library {
 
     /// Notes that these events have been passed on.
     pub async fn mark_announced(&self, events: &[Event]) -> Result<()> {
-        let mark = query("UPDATE events SET announced = TRUE WHERE id IN (SELECT id FROM $rows)");
-        mark.rows(Rows::new().column("id", events.iter().map(|event| event.id))).run(&self.db).await?;
+        let mark = query("UPDATE events SET announced = TRUE WHERE id IN $list");
+        mark.list(events.iter().map(|event| event.id)).run(&self.db).await?;
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use std::io::Cursor;
 use image::{ImageFormat, ImageReader, Limits};
 use jobline_sql::{Rows, query};
 
-use crate::library::recount_and_commit;
+use crate::library::{MAX_KEY_BYTES, recount_and_commit};
 use crate::{Error, Library, NovelId, Result};
 
 /// The largest picture that is stored.
@@ -65,6 +65,9 @@ impl Library {
 
     /// Stores an illustration or the site's cover. What is not a usable picture gives [`Error::Invalid`].
     pub async fn store_image(&self, novel: NovelId, url: &str, bytes: Vec<u8>) -> Result<()> {
+        if url.len() > MAX_KEY_BYTES {
+            return Err(Error::Invalid(format!("a picture's URL may have at most {MAX_KEY_BYTES} bytes")));
+        }
         let picture = tokio::task::spawn_blocking(|| Picture::new(bytes)).await??;
         let mut tx = self.lock(novel).await?;
         insert(&mut tx, novel, url, picture).await?;

@@ -11,6 +11,7 @@
 //! 4. [`Library::settle`], which may ask for more chapters before it ends the sync.
 #![warn(missing_docs)]
 
+mod backup;
 mod chapters;
 mod choices;
 mod error;
@@ -28,6 +29,7 @@ mod sync;
 mod versions;
 mod words;
 
+pub use backup::{BackupReport, RestoreReport};
 pub use chapters::{Chapter, GapKind, Reading};
 pub use choices::MAX_NAME_CHARACTERS;
 pub use error::{Error, Result};

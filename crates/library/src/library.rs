@@ -15,6 +15,8 @@ const MIGRATIONS: &[Migration] = &[Migration {
     postgres: include_str!("../migrations/postgres/0001_library.sql"),
 }];
 
+/// The longest URL that can name a novel or a picture. Postgres cannot index much more.
+pub(crate) const MAX_KEY_BYTES: usize = 2000;
 /// The most calls that share one commit.
 const GROUP: usize = 128;
 

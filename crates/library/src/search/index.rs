@@ -87,9 +87,8 @@ async fn seal(tx: &mut Tx) -> Result<()> {
     }
     let (mut ids, mut parts) = (Vec::new(), vec![vec![0u8; SLICES_PER_PART * SLICE_BYTES]; BITS / SLICES_PER_PART]);
     for some in waiting.chunks(128) {
-        let take =
-            query("DELETE FROM search_signatures WHERE text_id IN (SELECT id FROM $rows) RETURNING text_id, bits");
-        let take = take.rows(Rows::new().column("id", some.iter().map(|(id,)| *id)));
+        let take = query("DELETE FROM search_signatures WHERE text_id IN $list RETURNING text_id, bits");
+        let take = take.list(some.iter().map(|(id,)| *id));
         for (id, bits) in take.all::<(i64, Vec<u8>)>(&mut *tx).await? {
             let place = ids.len();
             ones(&bits).for_each(|bit| {

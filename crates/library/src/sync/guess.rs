@@ -30,9 +30,15 @@ impl<'a> Pairs<'a> {
     fn new(stored: &'a [Row], list: &'a [Listing]) -> Self {
         let mut pairs = Self { stored, list, pairs: vec![None; list.len()], taken: vec![false; stored.len()] };
         pairs.join(Bond::KeyAndTitle, |listing| (&listing.key, &listing.title));
-        pairs.join(Bond::Renumbered, |listing| (&listing.key, without_numbers(&listing.title)));
+        // Keys that changed places are ids, and say more than a title. Keys that stayed in place may be positions.
+        let listed = stored.iter().filter(|row| !row.removed);
+        let renumbered = |listing: &'a Listing| (&listing.key, without_numbers(&listing.title));
+        if listed.zip(list).any(|(row, listing)| row.listing.key != listing.key) {
+            pairs.join(Bond::Renumbered, renumbered);
+        }
         pairs.join(Bond::Title, |listing| (&listing.volume, &listing.title));
         pairs.join(Bond::Title, |listing| &listing.title);
+        pairs.join(Bond::Renumbered, renumbered);
         pairs.join(Bond::Key, |listing| &listing.key);
         pairs
     }

@@ -8,13 +8,10 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::likeness::{Likeness, load_texts};
 use crate::fingerprint::Prepared;
-use crate::library::recount_and_commit;
+use crate::library::{MAX_KEY_BYTES, recount_and_commit};
 use crate::novels::{COLUMNS, index_names};
 use crate::words::letters;
 use crate::{Error, Library, Novel, NovelId, Result};
-
-/// Postgres cannot index much longer text.
-const MAX_KEY_BYTES: usize = 2000;
 
 /// What a site says of a novel.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -143,10 +143,7 @@ pub(crate) async fn update(tx: &mut Tx, novel: NovelId, before: &[Row], after: &
 pub(super) async fn delete(tx: &mut Tx, before: &[Row], after: &[Row]) -> Result<()> {
     let kept: std::collections::HashSet<_> = after.iter().map(|row| row.id).collect();
     let gone = before.iter().map(|row| row.id).filter(|id| !kept.contains(id));
-    query("DELETE FROM chapters WHERE id IN (SELECT id FROM $rows)")
-        .rows(Rows::new().column("id", gone))
-        .run(tx)
-        .await?;
+    query("DELETE FROM chapters WHERE id IN $list").list(gone).run(tx).await?;
     Ok(())
 }
 

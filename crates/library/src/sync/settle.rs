@@ -116,8 +116,7 @@ async fn write(
     let new: Vec<_> = rows.iter().filter(|row| row.id == ChapterId::default()).collect();
     let ids = row::insert(tx, novel, &new).await?;
     let visible = row::update(tx, novel, before, rows).await?;
-    let copies = Rows::new().column("id", resolution.copies.iter().copied());
-    query("DELETE FROM texts WHERE id IN (SELECT id FROM $rows)").rows(copies).run(&mut *tx).await?;
+    query("DELETE FROM texts WHERE id IN $list").list(resolution.copies.iter().copied()).run(&mut *tx).await?;
     // A text moves to its chapter before the row that it arrived in is deleted.
     let served =
         rows.iter().filter_map(|row| Some((texts.get(&row.served_id?)?, ids.get(&row.serial).unwrap_or(&row.id))));

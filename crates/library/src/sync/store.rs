@@ -90,10 +90,8 @@ impl Library {
 pub(crate) async fn commit_arrivals(db: Db, mut arrivals: Vec<Arrival>) -> Result<Vec<()>> {
     let answers = vec![(); arrivals.len()];
     let mut tx = db.begin().await?;
-    let listed = query(
-        "SELECT id, key FROM chapters WHERE id IN (SELECT id FROM $rows) AND NOT removed /*pg ORDER BY id FOR UPDATE*/",
-    );
-    let listed = listed.rows(Rows::new().column("id", arrivals.iter().map(|arrival| arrival.chapter)));
+    let listed = query("SELECT id, key FROM chapters WHERE id IN $list AND NOT removed /*pg ORDER BY id FOR UPDATE*/");
+    let listed = listed.list(arrivals.iter().map(|arrival| arrival.chapter));
     let keys: HashMap<ChapterId, String> = listed.all(&mut tx).await?.into_iter().collect();
     // Where a job ran twice at once, one outcome counts, and a text goes before a failure.
     let mut seen = HashSet::new();

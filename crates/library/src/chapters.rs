@@ -34,7 +34,7 @@ stored_enum! {
 }
 
 /// A chapter, without its text.
-#[derive(Clone, Debug, PartialEq, Serialize, sqlx::FromRow)]
+#[derive(Clone, Debug, PartialEq, Serialize, sqlx::FromRow, utoipa::ToSchema)]
 pub struct Chapter {
     /// Its number in this library.
     pub id: ChapterId,
@@ -70,11 +70,12 @@ pub struct Chapter {
 }
 
 /// A chapter, ready to read.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct Reading {
     /// The chapter.
     pub chapter: Chapter,
     /// Its text, without the lines that the site puts in every chapter; none for a gap.
+    #[schema(value_type = Option<Object>)]
     pub document: Option<Document>,
     /// The chapter before it that is not hidden.
     pub previous: Option<ChapterId>,
@@ -116,10 +117,11 @@ impl Library {
                 (SELECT id FROM chapters WHERE novel_id = $1 AND NOT hidden AND position > $2 ORDER BY position LIMIT 1)",
         );
         let (previous, next) = neighbours.bind(novel).bind(chapter.position).one(&self.db).await?;
-        let document = match chapter.version {
-            Some(version) => Some(self.version_text(novel, id, version).await?),
-            None => None,
-        };
+        let mut document = None;
+        if let Some(version) = chapter.version {
+            let (text, furniture) = tokio::try_join!(self.version_text(novel, id, version), self.furniture(novel))?;
+            furniture.strip(document.insert(text));
+        }
         Ok(Reading { chapter, document, previous, next })
     }
 }

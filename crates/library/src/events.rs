@@ -59,16 +59,19 @@ impl Library {
         Ok(query(format!("{SELECT} ORDER BY e.id DESC LIMIT $1")).bind(limit).all(&self.db).await?)
     }
 
-    /// The oldest events that have not been [marked](Self::mark_announced).
-    pub async fn unannounced_events(&self, limit: u32) -> Result<Vec<Event>> {
-        Ok(query(format!("{SELECT} WHERE NOT announced ORDER BY e.id LIMIT $1")).bind(limit).all(&self.db).await?)
-    }
-
-    /// Notes that these events have been passed on.
-    pub async fn mark_announced(&self, events: &[Event]) -> Result<()> {
+    /// Takes the oldest events that nobody has taken. They are the caller's to pass on once it commits the
+    /// transaction, which it may use to do so.
+    pub async fn take_events(&self, limit: u32) -> Result<Option<(Tx, Vec<Event>)>> {
+        // The usual answer needs no writer.
+        if query("SELECT id FROM events WHERE NOT announced LIMIT 1").optional::<(i64,)>(&self.db).await?.is_none() {
+            return Ok(None);
+        }
+        let mut tx = self.db.begin().await?;
+        let oldest = query(format!("{SELECT} WHERE NOT announced ORDER BY e.id LIMIT $1 /*pg FOR UPDATE OF e*/"));
+        let events: Vec<Event> = oldest.bind(limit).all(&mut tx).await?;
         let mark = query("UPDATE events SET announced = TRUE WHERE id IN $list");
-        mark.list(events.iter().map(|event| event.id)).run(&self.db).await?;
-        Ok(())
+        mark.list(events.iter().map(|event| event.id)).run(&mut tx).await?;
+        Ok(Some((tx, events)))
     }
 }
 

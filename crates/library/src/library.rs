@@ -1,14 +1,16 @@
 //! The handle that every call goes through.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use jobline_sql::{Batcher, Db, Migration, Tx, query};
+use tokio::sync::Semaphore;
 
 use crate::follow::{self, Check};
 use crate::sync::{self, Arrival};
-use crate::{Error, FollowSettings, NovelId, Result, Time};
+use crate::{Error, FollowSettings, Format, NovelId, Result, Time};
 
 const MIGRATIONS: &[Migration] = &[Migration {
     sqlite: include_str!("../migrations/sqlite/0001_library.sql"),
@@ -19,6 +21,8 @@ const MIGRATIONS: &[Migration] = &[Migration {
 pub(crate) const MAX_KEY_BYTES: usize = 2000;
 /// The most calls that share one commit.
 const GROUP: usize = 128;
+/// The most books that are made at once. Others wait, so that a rush of downloads takes bounded memory.
+const EXPORTS: usize = 4;
 
 /// The library in one database. Clones are cheap and share their commits.
 #[derive(Clone)]
@@ -27,6 +31,8 @@ pub struct Library {
     pub(crate) follow: FollowSettings,
     pub(crate) arrivals: Batcher<Arrival, (), Error>,
     pub(crate) checks: Batcher<Check, (), Error>,
+    pub(crate) export_folder: Option<(Arc<Path>, Format)>,
+    pub(crate) exports: Arc<Semaphore>,
     clock_offset: Arc<AtomicI64>,
 }
 
@@ -38,7 +44,8 @@ impl Library {
         let (for_arrivals, for_checks) = (db.clone(), db.clone());
         let arrivals = Batcher::spawn(GROUP, move |group| sync::commit_arrivals(for_arrivals.clone(), group));
         let checks = Batcher::spawn(GROUP, move |group| follow::commit_checks(for_checks.clone(), group));
-        Ok(Self { db, follow, arrivals, checks, clock_offset: Arc::default() })
+        let exports = Arc::new(Semaphore::new(EXPORTS));
+        Ok(Self { db, follow, arrivals, checks, export_folder: None, exports, clock_offset: Arc::default() })
     }
 
     /// The time by this library's clock.

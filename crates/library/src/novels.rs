@@ -13,7 +13,7 @@ pub(crate) const COLUMNS: &str = "id, uid, url, COALESCE(own_title, title) AS ti
     added_at, updated_at, synced_at, checked_at, full_pass_at, next_check_at";
 
 /// A novel, as the reader sees it.
-#[derive(Clone, Debug, PartialEq, Serialize, sqlx::FromRow)]
+#[derive(Clone, Debug, PartialEq, Serialize, sqlx::FromRow, utoipa::ToSchema)]
 pub struct Novel {
     /// Its number in this library.
     pub id: NovelId,
@@ -81,7 +81,7 @@ pub struct NovelQuery {
 }
 
 /// The order of a list of novels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Order {
     /// The one with the newest chapter first.

@@ -10,7 +10,7 @@ use crate::library::recount_and_commit;
 use crate::{ChapterId, Error, Library, NovelId, Result, Time, VersionId};
 
 /// One text that a chapter has had.
-#[derive(Clone, Debug, PartialEq, Serialize, sqlx::FromRow)]
+#[derive(Clone, Debug, PartialEq, Serialize, sqlx::FromRow, utoipa::ToSchema)]
 pub struct Version {
     /// Its number in this library.
     pub id: VersionId,

@@ -16,7 +16,7 @@ use crate::novels::index_names;
 use crate::sync::identity::add_keys;
 use crate::sync::insert_texts;
 use crate::sync::row::{self, Row};
-use crate::{ChapterId, Library, NovelId, Result, Time, VersionId, images};
+use crate::{ChapterId, Library, NovelId, Result, Time, VersionId, furniture, images};
 
 /// Texts are inserted once this many bytes of them wait.
 const BATCH_BYTES: usize = 1 << 20;
@@ -156,6 +156,7 @@ impl Restoring {
             .run(&mut self.tx)
             .await?;
         index_names(&mut self.tx, self.id).await?;
+        furniture::learn(&mut self.tx, self.id).await?;
         recount_and_commit(self.tx, self.id, true).await
     }
 }

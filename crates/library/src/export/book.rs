@@ -7,6 +7,7 @@ use document::{Document, Inline};
 
 use super::labels::Labels;
 use super::{ExportOptions, Split, file_name};
+use crate::furniture::Furniture;
 use crate::sync::identity::uuid;
 use crate::{Chapter, Error, Library, Novel, NovelId, Result, versions};
 
@@ -18,6 +19,7 @@ pub(super) struct Book {
     pub chapters: Vec<Chapter>,
     /// The media type of each stored picture, by URL.
     pub images: Arc<HashMap<String, String>>,
+    furniture: Arc<Furniture>,
     pub options: ExportOptions,
     pub labels: &'static Labels,
 }
@@ -56,7 +58,8 @@ impl Library {
         novel.author.take_if(|author| is_blank(author));
         novel.synopsis.take_if(|synopsis| is_blank(synopsis));
         let (labels, images) = (Labels::of(&novel.language), Arc::new(images.into_iter().collect()));
-        let book = Book { novel, chapters, images, options: options.clone(), labels };
+        let furniture = Arc::new(self.furniture(id).await?);
+        let book = Book { novel, chapters, images, furniture, options: options.clone(), labels };
         Ok(if ranged { book.part(&book.chapters, None) } else { book })
     }
 }
@@ -100,12 +103,14 @@ impl Book {
         let label = label.map_or_else(range, str::to_owned);
         let (title, uid) = (format!("{} ({label})", self.novel.title), uuid(&format!("{} {label}", self.novel.uid)));
         let (novel, images) = (Novel { title, uid, ..self.novel.clone() }, self.images.clone());
-        Self { novel, chapters: chapters.to_vec(), images, options: self.options.clone(), labels: self.labels }
+        let (furniture, options) = (self.furniture.clone(), self.options.clone());
+        Self { novel, chapters: chapters.to_vec(), images, furniture, options, labels: self.labels }
     }
 
     /// A stored text as this book shows it.
     pub fn document(&self, body: &[u8]) -> Result<Document> {
         let mut document = versions::parse(body)?;
+        self.furniture.strip(&mut document);
         if self.options.without_notes {
             (document.notes_before, document.notes_after) = Default::default();
         }

@@ -18,11 +18,11 @@ mod xhtml;
 use std::fs::File;
 use std::io::{BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use self::book::Book;
 pub use self::files::file_name;
 pub(crate) use self::files::write_atomically;
+pub use self::folder::ExportSettings;
 pub use self::options::{ExportOptions, Format, Script, Split};
 use self::stream::Source;
 pub use self::text::plain_text;
@@ -67,7 +67,7 @@ impl Library {
 
     /// Makes a book to be sent. It is whole before its first byte leaves, so a failure cannot pass for a short book.
     pub async fn export_download(&self, novel: NovelId, options: &ExportOptions) -> Result<Download> {
-        let source = Source::new(self, Arc::new(self.book(novel, options).await?));
+        let source = Source::new(self, self.book(novel, options).await?).await?;
         let make = move || {
             let mut file = tempfile::tempfile()?;
             write(&source, &mut file)?;
@@ -79,7 +79,7 @@ impl Library {
     }
 
     async fn write_book(&self, book: Book, path: PathBuf) -> Result<()> {
-        let source = Source::new(self, Arc::new(book));
+        let source = Source::new(self, book).await?;
         tokio::task::spawn_blocking(move || write_atomically(&path, |file| write(&source, file))).await?
     }
 }

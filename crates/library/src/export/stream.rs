@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use document::Document;
 use tokio::runtime::Handle;
+use tokio::sync::OwnedSemaphorePermit;
 
 use super::Book;
 use crate::{Chapter, Library, Result, versions};
@@ -22,11 +23,13 @@ pub(super) struct Source {
     pub book: Arc<Book>,
     pub library: Library,
     pub runtime: Handle,
+    _turn: OwnedSemaphorePermit,
 }
 
 impl Source {
-    pub fn new(library: &Library, book: Arc<Book>) -> Self {
-        Self { book, library: library.clone(), runtime: Handle::current() }
+    pub async fn new(library: &Library, book: Book) -> Result<Self> {
+        let _turn = library.exports.clone().acquire_owned().await.map_err(|_| jobline_sql::Error::Closed)?;
+        Ok(Self { book: Arc::new(book), library: library.clone(), runtime: Handle::current(), _turn })
     }
 
     /// Gives `write` each rendered chapter, in order.

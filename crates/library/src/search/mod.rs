@@ -16,7 +16,7 @@ pub const MAX_QUERY_CHARACTERS: usize = 200;
 const BATCH: usize = 32;
 
 /// A chapter that holds what was searched for.
-#[derive(Clone, Debug, PartialEq, Serialize, sqlx::FromRow)]
+#[derive(Clone, Debug, PartialEq, Serialize, sqlx::FromRow, utoipa::ToSchema)]
 pub struct Hit {
     /// The novel.
     pub novel_id: NovelId,

@@ -8,7 +8,7 @@ use super::resolve::{Resolution, resolve};
 use super::row::{self, Row};
 use super::{list, probe};
 use crate::library::recount_and_commit;
-use crate::{Chapter, ChapterId, EventKind, GapKind, Library, NovelId, Result, events, follow};
+use crate::{Chapter, ChapterId, EventKind, GapKind, Library, NovelId, Result, events, follow, furniture};
 
 /// The round in which [`Library::settle`] ends the sync with what there is. What is in doubt waits for the next sync.
 pub const LAST_ROUND: u32 = 24;
@@ -56,8 +56,12 @@ impl Library {
             return Ok(Settled::Fetch(list::waiting(&self.db, novel).await?));
         }
         let mut resolution = resolve(&rows, &texts, &sightings);
+        doubt_short_chapters(&mut resolution.rows, &texts);
         let added = self.announce(&mut tx, novel, &mut resolution.rows).await?;
         let visible = write(&mut tx, novel, &before, &mut resolution, &texts).await?;
+        if news {
+            furniture::learn(&mut tx, novel).await?;
+        }
         self.plan_check(&mut tx, novel).await?;
         recount_and_commit(tx, novel, visible || news).await?;
         let (gaps, warnings) =
@@ -87,6 +91,20 @@ impl Library {
         events::set_attention(tx, novel, attention.as_deref(), now).await?;
         query("UPDATE novels SET synced_at = $2, checked_at = $2 WHERE id = $1").bind(novel).bind(now).run(tx).await?;
         Ok(added.len())
+    }
+}
+
+/// A new chapter that is far shorter than the rest may be a notice. It is kept, and fetched once more at the next sync.
+fn doubt_short_chapters(rows: &mut [Row], texts: &Texts) {
+    let measure = |row: &Row| Some(texts.get(&row.text_id?)?.characters as usize).filter(|length| *length > 0);
+    let (mut rows, lengths): (Vec<_>, Vec<_>) =
+        rows.iter_mut().filter_map(|row| measure(row).map(|length| (row, length))).unzip();
+    for index in sources::outliers(&lengths) {
+        let row = &mut rows[index];
+        if row.fresh {
+            row.due = true;
+            row.note.get_or_insert_with(|| "it is far shorter than the other chapters, and may be a notice".into());
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 //! The other formats, parts of books, and the export folder.
 
-use library::{ExportOptions, Format, Script};
+use std::fs::read_to_string;
+
+use library::{ExportOptions, ExportSettings, Format, Script};
 
 use crate::epub::rich_book;
 use crate::shelf::{Shelf, Site, page, part};
@@ -88,27 +90,26 @@ async fn a_book_is_cut_by_range_volume_or_count(shelf: Shelf) {
 
 async fn the_export_folder_is_kept_current(shelf: Shelf) {
     let folder = tempfile::tempdir().unwrap();
-    let refresh = async || {
-        let mut names = Vec::new();
-        for novel in shelf.stale_exports(folder.path(), Format::Epub).await.unwrap() {
-            let path = shelf.refresh_export(novel, folder.path(), Format::Epub).await.unwrap();
-            names.push(path.file_name().unwrap().to_str().unwrap().to_owned());
-        }
-        names
-    };
-    std::fs::write(folder.path().join("The Salt Road.epub"), "someone else's").unwrap();
+    let library = (*shelf)
+        .clone()
+        .with_export_folder(&ExportSettings { folder: Some(folder.path().into()), format: Format::Txt });
+    let [theirs, first, second] =
+        ["", " (2)", " (3)"].map(|number| folder.path().join(format!("The Salt Road{number}.txt")));
+    std::fs::write(&theirs, "someone else's").unwrap();
     let (mut site, namesake) = (Site::new(2), Site { address: "http://books.test/2".into(), ..Site::new(1) });
     let novel = shelf.sync(&site).await.novel;
+    library.refresh_export(novel).await.unwrap();
     shelf.sync(&namesake).await;
-    assert_eq!(refresh().await, ["The Salt Road (2).epub", "The Salt Road (3).epub"]);
     shelf.sync(&site).await;
-    assert_eq!(refresh().await, [""; 0]);
+    assert_eq!((library.refresh_exports().await.unwrap(), library.refresh_exports().await.unwrap()), (1, 0));
 
     site.pages.push(page(3));
     shelf.sync(&site).await;
-    assert_eq!(refresh().await, ["The Salt Road (2).epub"]);
-    shelf.rename(novel, Some("Salt"), None).await.unwrap();
-    std::fs::remove_file(folder.path().join("The Salt Road (3).epub")).unwrap();
-    assert_eq!(refresh().await, ["The Salt Road (2).epub", "The Salt Road (3).epub"]);
-    assert_eq!(std::fs::read(folder.path().join("The Salt Road.epub")).unwrap(), b"someone else's");
+    library.refresh_export(novel).await.unwrap();
+    assert!(read_to_string(&first).unwrap().contains("Name 3"));
+    shelf.rename(novel, Some("Brine"), None).await.unwrap();
+    std::fs::remove_file(&second).unwrap();
+    assert_eq!(library.refresh_exports().await.unwrap(), 2);
+    assert!(read_to_string(&first).unwrap().starts_with("Brine") && second.exists());
+    assert_eq!(read_to_string(&theirs).unwrap(), "someone else's");
 }

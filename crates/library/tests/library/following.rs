@@ -65,12 +65,13 @@ async fn news_is_told_once(shelf: Shelf) {
     shelf.set_attention(novel, Some("the list is empty")).await.unwrap();
     shelf.set_attention(novel, Some("it still is")).await.unwrap();
 
-    let events = shelf.unannounced_events(10).await.unwrap();
+    let (tx, events) = shelf.take_events(10).await.unwrap().unwrap();
+    tx.commit().await.unwrap();
     let told: Vec<_> = events.iter().map(|event| (event.kind, event.message.as_str())).collect();
     assert_eq!(
         told,
         [(EventKind::NewChapters, "2 new chapters: Name 3; Name 4"), (EventKind::Attention, "the list is empty")]
     );
-    shelf.mark_announced(&events).await.unwrap();
-    assert_eq!((shelf.unannounced_events(10).await.unwrap().len(), shelf.events(10).await.unwrap().len()), (0, 2));
+    assert!(shelf.take_events(10).await.unwrap().is_none());
+    assert_eq!(shelf.events(10).await.unwrap().len(), 2);
 }

@@ -13,6 +13,8 @@ on_both_databases!(
     a_notice_never_displaces_text,
     chapters_that_differ_in_one_sentence_stay_apart,
     a_repeat_is_a_gap_until_the_real_text_comes,
+    a_very_short_chapter_is_kept_and_looked_at_again,
+    lines_in_every_chapter_are_hidden_but_kept,
     gaps_are_named_and_filled_later,
     a_moved_site_keeps_its_book,
     a_bad_list_changes_nothing,
@@ -50,7 +52,12 @@ async fn an_insertion_takes_its_place_however_urls_and_titles_shift(shelf: Shelf
         let synced = shelf.sync(&site).await;
         assert_eq!(shelf.texts(novel).await, site.texts(), "{}", site.address);
         assert_eq!((synced.summary.added, synced.summary.edited, synced.summary.removed), (1, 0, 0));
-        assert!(synced.requests <= 4 || (site.positional && site.titles != Titles::Names), "{} took {}", site.address, synced.requests);
+        assert!(
+            synced.requests <= 4 || (site.positional && site.titles != Titles::Names),
+            "{} took {}",
+            site.address,
+            synced.requests
+        );
         let after = shelf.chapters(novel).await.unwrap();
         assert!(after.iter().all(|chapter| chapter.versions == 1));
         assert!(after.iter().map(|chapter| &chapter.title).eq(site.list().links.iter().map(|link| &link.title)));
@@ -117,8 +124,8 @@ async fn a_notice_never_displaces_text(shelf: Shelf) {
 async fn chapters_that_differ_in_one_sentence_stay_apart(shelf: Shelf) {
     let alike = |id| {
         let mut alike = page(id);
-        alike.served = Ok(story(0));
-        alike.served.as_mut().unwrap().body.push(Block::paragraph(format!("This is number {id}.")));
+        alike.served =
+            Ok(Document::from_paragraphs([format!("{} This is number {id}.", story(0).text().replace('\n', " "))]));
         alike
     };
     let mut site =
@@ -143,6 +150,27 @@ async fn a_repeat_is_a_gap_until_the_real_text_comes(shelf: Shelf) {
     site.pages[8] = page(9);
     let synced = shelf.sync(&site).await;
     assert_eq!((shelf.texts(synced.novel).await, synced.requests), (site.texts(), 1));
+}
+
+async fn a_very_short_chapter_is_kept_and_looked_at_again(shelf: Shelf) {
+    let mut site = Site::new(8);
+    site.pages[7].served = Ok(Document::from_paragraphs(["Back on Monday."]));
+    let synced = shelf.sync(&site).await;
+    assert_eq!((synced.summary.warnings[0].position, shelf.texts(synced.novel).await), (8, site.texts()));
+    site.pages[7] = page(8);
+    assert_eq!(shelf.sync(&site).await.summary.warnings, []);
+    assert_eq!(shelf.texts(synced.novel).await, site.texts());
+}
+
+async fn lines_in_every_chapter_are_hidden_but_kept(shelf: Shelf) {
+    let (mut site, pitch) = (Site::new(8), "Support us on our website for faster updates.");
+    let clean = site.texts();
+    site.pages.iter_mut().for_each(|page| page.served.as_mut().unwrap().body.insert(2, Block::paragraph(pitch)));
+    let novel = shelf.sync(&site).await.novel;
+    assert_eq!(shelf.texts(novel).await, clean);
+    let chapter = shelf.chapters(novel).await.unwrap().remove(0);
+    assert_eq!(shelf.read(novel, chapter.id).await.unwrap().document.unwrap().text(), clean[0]);
+    assert!(shelf.version_text(novel, chapter.id, chapter.version.unwrap()).await.unwrap().text().contains(pitch));
 }
 
 async fn gaps_are_named_and_filled_later(shelf: Shelf) {

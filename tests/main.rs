@@ -5,6 +5,8 @@ pub mod harness;
 
 mod access;
 mod configuration;
+mod following;
+mod library;
 mod lists;
 mod serving;
 mod syncing;

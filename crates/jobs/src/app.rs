@@ -13,7 +13,7 @@ use url::Url;
 use crate::settings::RETRIES;
 use crate::steps::{ChapterContent, ChapterList, CheckDue, Cover, SerialCheck, SyncFinish, SyncTask};
 use crate::tasks::{Findings, MIGRATIONS};
-use crate::{RuleFolder, Settings, Tasks, pace};
+use crate::{Notice, NotifySettings,RuleFolder, Settings, Tasks, pace};
 
 /// The stores, the fetcher and the rules. Clones are cheap.
 #[derive(Clone)]
@@ -27,6 +27,7 @@ pub struct App {
     /// The site rules.
     pub rules: Arc<RuleFolder>,
     pub(crate) settings: Arc<Settings>,
+    pub(crate) notify: Arc<NotifySettings>,
 }
 
 impl App {
@@ -40,7 +41,7 @@ impl App {
     ) -> jobline::Result<Self> {
         queue.db().migrate("jobs", &MIGRATIONS).await?;
         let (fetcher, rules) = (Arc::new(Fetcher::new(fetch)), Arc::new(RuleFolder::new(rules)));
-        Ok(Self { queue, library, fetcher, rules, settings: Arc::new(settings) })
+        Ok(Self { queue, library, fetcher, rules, settings: Arc::new(settings), notify: Arc::default() })
     }
 
     /// Submits, shows and cancels syncs.
@@ -55,6 +56,7 @@ impl App {
             .register::<ChapterList>(self.clone())
             .register::<ChapterContent>(self.clone())
             .register::<Cover>(self.clone())
+.register::<Notice>(self.clone())
             .register::<SyncFinish>(self.clone())
             .register::<CheckDue>(self.clone())
             .register::<SerialCheck>(self.clone())
@@ -66,10 +68,10 @@ impl App {
         Ok(Schedule::job(&format!("every {seconds} seconds"), CheckDue)?.without_overlapping())
     }
 
-    /// Makes a long-running worker forget old tasks.
+    /// Makes a long-running worker publish what is new, and forget old tasks.
     pub fn with_duties(&self, worker: Worker) -> Worker {
         let hourly = Duration::from_secs(3600);
-        worker.duty("forget old tasks", hourly, |queue| async move { Ok(Findings::prune(&queue).await?) })
+        self.with_publishing(worker).duty("forget old tasks", hourly, |queue| async move { Ok(Findings::prune(&queue).await?) })
     }
 
     /// Puts a job under the limits of the host that it fetches from. Jobs of one `lane` wait in line together.

@@ -7,7 +7,9 @@
 
 mod app;
 mod list;
+mod notify;
 mod pace;
+mod publish;
 mod rule_folder;
 mod settings;
 mod steps;
@@ -17,6 +19,7 @@ mod trouble;
 mod visit;
 
 pub use app::App;
+pub use notify::{NOTIFICATIONS, Notice, NotifyFormat, NotifySettings};
 pub use rule_folder::RuleFolder;
 pub use settings::Settings;
 pub use steps::QUEUES;

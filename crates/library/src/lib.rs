@@ -41,7 +41,7 @@ pub use ids::{ChapterId, NovelId, Time, VersionId};
 pub use images::{MAX_IMAGE_BYTES, Picture};
 pub use library::Library;
 pub use novels::{Novel, NovelPage, NovelQuery, Order};
-pub use search::{Hit, MAX_QUERY_CHARACTERS};
+pub use search::{Found, Hit, MAX_QUERY_CHARACTERS};
 pub use sites::FailingSite;
 pub use sync::{Info, LAST_ROUND, Link, List, MAX_CHAPTERS, SavedPage, Settled, Summary, Target};
 pub use versions::Version;

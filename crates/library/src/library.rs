@@ -33,7 +33,7 @@ pub struct Library {
     pub(crate) checks: Batcher<Check, (), Error>,
     pub(crate) export_folder: Option<(Arc<Path>, Format)>,
     pub(crate) exports: Arc<Semaphore>,
-    clock_offset: Arc<AtomicI64>,
+    pub(crate) clock_offset: Arc<AtomicI64>,
 }
 
 impl Library {

@@ -11,8 +11,14 @@ use crate::config::Config;
 /// Connects to the stores, and brings their tables up to date.
 pub async fn open(config: &Config) -> Result<App> {
     let queue = config.queue().await?;
-    let library = Library::open(queue.db().clone(), config.follow).await?;
-    Ok(App::open(queue, library, config.fetch.clone(), config.sync.clone(), config.rules_dir()?).await?)
+    let library = library(config, queue.db().clone()).await?;
+    let app = App::open(queue, library, config.fetch.clone(), config.sync.clone(), config.rules_dir()?).await?;
+    Ok(app.with_notify(config.notify.clone()))
+}
+
+/// Opens the library alone.
+pub async fn library(config: &Config, db: jobline_sql::Db) -> Result<Library> {
+    Ok(Library::open(db, config.follow).await?.with_export_folder(&config.export))
 }
 
 /// A long-running worker for every kind of job, on all queues.

@@ -31,7 +31,7 @@ mod workflow;
 use crate::schedule::Schedules;
 use crate::{Jobs, Queue, Result};
 pub use new_job::NewJobArgs;
-pub use output::{Output, printable};
+pub use output::{Output, count, printable, table, time};
 pub use queue::QueueArgs;
 pub use schedule::ScheduleArgs;
 pub use worker::WorkerArgs;

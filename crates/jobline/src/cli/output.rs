@@ -56,7 +56,7 @@ fn escaped(text: &str, escape: impl Fn(char) -> String) -> String {
 }
 
 /// Aligned columns with each row on one line, or `if_none`.
-pub(super) fn table<const N: usize>(
+pub fn table<const N: usize>(
     head: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
     if_none: &str,
@@ -85,7 +85,7 @@ fn cell(text: &str) -> String {
 }
 
 /// An instant in this machine's zone.
-pub(super) fn time(millis: i64) -> String {
+pub fn time(millis: i64) -> String {
     time_in(millis, TimeZone::system())
 }
 
@@ -94,7 +94,7 @@ pub(super) fn time_in(millis: i64, zone: TimeZone) -> String {
 }
 
 /// As in "1 job" and "2 jobs".
-pub(super) fn count(number: u64, noun: &str) -> String {
+pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 

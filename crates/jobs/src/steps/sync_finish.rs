@@ -60,6 +60,9 @@ pub(crate) async fn conclude(app: &App, task: JobId, round: u32) -> Result<Vec<N
         if findings.error.is_some() {
             app.library.set_attention(novel, findings.error.as_deref()).await?;
         }
+        if let Err(error) = app.library.refresh_export(novel).await {
+            findings.warnings.push(format!("the export folder is not current: {error}"));
+        }
     }
     findings.save(&app.queue, task).await?;
     Ok(Vec::new())

@@ -1,11 +1,13 @@
 //! Names that are safe on every system, and files that appear whole or not at all.
 
 use std::fs::{File, Permissions};
+use std::io::{BufReader, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::Format;
 use crate::{Error, Result};
 
 /// Leaves room within 255 bytes for an extension, and for what sync tools and browsers add.
@@ -30,6 +32,22 @@ pub fn file_name(title: &str, extension: &str) -> String {
             format!("{guard}{start}~{:016x}.{extension}", xxh3_64(title.as_bytes()))
         }
     }
+}
+
+/// The names to try for `title`, in turn: its own, then "Title (2)" and so on.
+pub(super) fn numbered_names(title: &str, extension: &str) -> impl Iterator<Item = String> {
+    let numbered = (2u64..).map(move |number| format!("{title} ({number})"));
+    [title.to_owned()].into_iter().chain(numbered).map(move |title| file_name(&title, extension))
+}
+
+/// The start of the part of an exported file that says which book it is.
+pub(super) fn credits(path: &Path, format: Format) -> Option<String> {
+    let (file, mut start) = (BufReader::new(File::open(path).ok()?), Vec::new());
+    let read = match format {
+        Format::Epub => zip::ZipArchive::new(file).ok()?.by_name("EPUB/package.opf").ok()?.take(1 << 16).read_to_end(&mut start),
+        _ => file.take(1 << 16).read_to_end(&mut start),
+    };
+    read.ok().map(|_| String::from_utf8_lossy(&start).into_owned())
 }
 
 /// Windows reserves these names, whatever follows a dot.

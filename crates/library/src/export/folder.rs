@@ -8,7 +8,8 @@ use std::sync::Arc;
 use jobline_sql::query;
 use serde::Deserialize;
 
-use super::{ExportOptions, Format, file_name};
+use super::files::numbered_names;
+use super::{ExportOptions, Format};
 use crate::{Error, Library, NovelId, Result};
 
 /// Of each novel that has a book: whether it has been exported since it last changed, and under what name.
@@ -79,10 +80,8 @@ impl Library {
         let state = query("SELECT revision, COALESCE(own_title, title), exported_name FROM novels WHERE id = $1");
         let state: Option<(i64, String, Option<String>)> = state.bind(novel).optional(&mut tx).await?;
         let (revision, title, name) = state.ok_or(Error::NoNovel(novel))?;
-        let (mut name, mut number) = (name.filter(|name| name.ends_with(extension)), 0);
-        while name.is_none() {
-            number += 1;
-            let free = file_name(&if number == 1 { title.clone() } else { format!("{title} ({number})") }, extension);
+        let (mut name, mut names) = (name.filter(|name| name.ends_with(extension)), numbered_names(&title, extension));
+        while let Some(free) = names.next().filter(|_| name.is_none()) {
             let claim = query(
                 "UPDATE novels SET exported_name = $2 WHERE id = $1 AND NOT EXISTS
                     (SELECT 1 FROM novels WHERE exported_name IS NOT NULL AND lower(exported_name) = lower($2))",

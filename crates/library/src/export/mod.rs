@@ -27,7 +27,7 @@ pub use self::options::{ExportOptions, Format, Script, Split};
 use self::stream::Source;
 pub use self::text::plain_text;
 pub use self::xhtml::{Xml, html};
-use crate::{Error, Library, NovelId, Result};
+use crate::{Library, NovelId, Result};
 
 /// A finished export in a temporary file, which is gone once it is closed.
 #[derive(Debug)]
@@ -47,6 +47,7 @@ impl Library {
     }
 
     /// Writes a book, or each part of it, into `folder` under its title. Gives the paths.
+    /// An earlier export of the same book is replaced; beside any other file of that name, the new one gets a number.
     pub async fn export_into(
         &self,
         novel: NovelId,
@@ -55,10 +56,10 @@ impl Library {
         folder: &Path,
     ) -> Result<Vec<PathBuf>> {
         let parts = self.book(novel, options).await?.split(split);
-        tokio::fs::create_dir_all(folder).await.map_err(|error| Error::file(folder, error))?;
+        
         let mut paths = Vec::new();
         for part in parts {
-            let path = folder.join(part.file_name());
+            let path = part.own_file(folder);
             self.write_book(part, path.clone()).await?;
             paths.push(path);
         }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 pub(crate) use self::index::{Signature, add};
 use self::phrases::Phrases;
-use crate::{ChapterId, Error, Library, NovelId, Result, versions};
+use crate::{ChapterId, Error, Library, Novel, NovelId, NovelQuery, Result, versions};
 
 /// The longest search.
 pub const MAX_QUERY_CHARACTERS: usize = 200;
@@ -40,7 +40,26 @@ struct Candidate {
     body: Vec<u8>,
 }
 
+/// What a search found.
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
+pub struct Found {
+    /// By title or author.
+    pub novels: Vec<Novel>,
+    /// By text.
+    pub chapters: Vec<Hit>,
+}
+
 impl Library {
+    /// Searches titles, authors and text, or the text of one novel alone. `limit` holds for each kind of result.
+    pub async fn search(&self, search: &str, novel: Option<NovelId>, limit: u32) -> Result<Found> {
+        let words = search.replace(phrases::QUOTES, " ");
+        if words.trim().is_empty() {
+            return Err(Error::Invalid("give a word to search for".into()));
+        }
+        let names = NovelQuery { search: words, limit: Some(if novel.is_some() { 0 } else { limit }), ..NovelQuery::default() };
+        let (named, chapters) = tokio::try_join!(self.novels(&names), self.search_text(search, novel, limit as usize))?;
+        Ok(Found { novels: named.novels, chapters })
+    }
     /// The chapters that hold every word and "quoted phrase" of `search`, the last stored first. Letter case and
     /// punctuation do not count, and Chinese, Japanese or Korean matches anywhere in a sentence.
     pub async fn search_text(&self, search: &str, novel: Option<NovelId>, limit: usize) -> Result<Vec<Hit>> {

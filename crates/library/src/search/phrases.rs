@@ -3,6 +3,7 @@
 use super::Signature;
 use crate::words::{Token, tokens};
 
+pub(super) const QUOTES: [char; 3] = ['"', '“', '”'];
 /// How many bytes of text an excerpt shows on each side of the match's end.
 const BEFORE: usize = 90;
 const AFTER: usize = 70;
@@ -13,7 +14,7 @@ pub(super) struct Phrases(Vec<Vec<Token>>);
 impl Phrases {
     /// What is between quotation marks is one phrase, and so is each run of other characters without a space.
     pub fn parse(search: &str) -> Option<Self> {
-        let pieces = search.split(['"', '“', '”']).enumerate().flat_map(|(index, piece)| match index % 2 {
+        let pieces = search.split(QUOTES).enumerate().flat_map(|(index, piece)| match index % 2 {
             0 => piece.split_whitespace().collect(),
             _ => vec![piece],
         });

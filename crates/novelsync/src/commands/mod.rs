@@ -6,6 +6,7 @@ mod manuals;
 mod schedule;
 mod serve;
 mod supervise;
+mod library;
 mod sync;
 pub mod worker;
 
@@ -21,6 +22,8 @@ pub enum Command {
     Demo(demo::Args),
     /// Serve the web pages and the API, and run jobs
     Serve(serve::Args),
+    #[command(flatten)]
+    Library(library::Command),
     /// Look at and control queues, workers and failed jobs
     Queue(jobline::cli::QueueArgs),
     /// Look at, cancel and retry chains, batches and DAGs
@@ -54,6 +57,7 @@ impl Command {
             Self::Demo(args) => demo::run(args).await,
             Self::Sync(args) => sync::run(args, config).await,
             Self::Serve(args) => serve::run(args, config).await,
+            Self::Library(command) => command.run(config).await,
             Self::Queue(args) => Ok(args.run(&config.queue().await?).await?),
             Self::Workflow(args) => Ok(args.run(&config.queue().await?).await?),
             Self::Schedule(args) => schedule::run(args, config).await,

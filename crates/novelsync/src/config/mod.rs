@@ -31,6 +31,8 @@ pub struct Config {
     pub fetch: fetch::Settings,
     pub sync: jobs::Settings,
     pub follow: library::FollowSettings,
+    pub export: library::ExportSettings,
+    pub notify: jobs::NotifySettings,
     pub log: crate::logging::Settings,
     pub alerts: crate::alerts::Settings,
     pub connections: BTreeMap<String, Secret>,

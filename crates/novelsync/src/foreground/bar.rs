@@ -1,8 +1,9 @@
 //! A task's progress on standard error: a bar on a terminal, and otherwise a line now and then.
 
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::tz::TimeZone;
 use jobs::{Reason, Task, Waiting};
 
@@ -18,7 +19,9 @@ pub struct Bar {
 
 impl Bar {
     pub fn new() -> Self {
-        let bar = ProgressBar::no_length().with_style(style(LOOKING)).with_finish(ProgressFinish::AndClear);
+        // Syncs that run side by side get a line each.
+        static LINES: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+        let bar = LINES.add(ProgressBar::no_length().with_style(style(LOOKING)).with_finish(ProgressFinish::AndClear));
         Self { bar, announced: None, last_line: Instant::now() }
     }
 

@@ -31,6 +31,9 @@ pub async fn with_worker<T>(app: &App, work: impl Future<Output = Result<T>>) ->
     };
     drop(stop);
     worker.await??;
+    if let Err(error) = app.deliver_news().await {
+        eprintln!("warning: the news was not sent to the webhook: {error}");
+    }
     app.queue.flush().await;
     result
 }

@@ -28,7 +28,10 @@ async fn an_insertion_under_positional_urls_takes_its_place(setup: Setup) {
         let book = site.publish(Book { path: path.into(), positional: true, ..Book::new(12) });
         book.edit(retitle);
         setup.sync(&book.url).await.ok();
-        book.edit(|book| book.chapters.insert(1, Chapter { title: "Chapter 2: Ashore".into(), ..Chapter::new(Language::English, 99) }));
+        book.edit(|book| {
+            book.chapters
+                .insert(1, Chapter { title: "Chapter 2: Ashore".into(), ..Chapter::new(Language::English, 99) })
+        });
         book.edit(retitle);
         assert!(setup.sync(&book.url).await.ok().contains("chapters: 13, new: 1, edited: 0"));
         setup.book().assert_holds(&book.book());
@@ -45,7 +48,12 @@ async fn a_shorter_list_and_a_sales_notice_lose_nothing(setup: Setup) {
     book.edit(|book| {
         book.chapters.drain(1..60);
         book.chapters[0].date = Some("2026-09-09".into());
-        book.chapters[0].paragraphs = ["The first volume is now on sale in all good bookshops, and so its chapters have left this site.", "Thank you all for a wonderful year. The story goes on from chapter sixty-one."].map(String::from).into();
+        book.chapters[0].paragraphs = [
+            "The first volume is now on sale in all good bookshops, and so its chapters have left this site.",
+            "Thank you all for a wonderful year. The story goes on from chapter sixty-one.",
+        ]
+        .map(String::from)
+        .into();
     });
     let output = setup.sync(&book.url).await;
     assert!(output.stderr.contains("the earlier text is kept"), "{}", output.stderr);
@@ -74,7 +82,9 @@ async fn an_edit_is_stored_beside_the_earlier_version() {
     setup.book().assert_holds(&book.book());
 
     let earlier = setup.run(&["revisions", "1", "3", "--json"]).await.json()[0]["id"].to_string();
-    assert!(setup.run(&["revisions", "1", "3", "--show", &earlier]).await.ok().contains(&first.chapters[2].paragraphs[1]));
+    assert!(
+        setup.run(&["revisions", "1", "3", "--show", &earlier]).await.ok().contains(&first.chapters[2].paragraphs[1])
+    );
     setup.run(&["revisions", "1", "3", "--restore", &earlier]).await.ok();
     setup.sync(&book.url).await.ok();
     assert!(setup.book().text().contains(&first.chapters[2].paragraphs[1]));
@@ -115,7 +125,10 @@ async fn a_site_that_moves_keeps_its_book_under_the_new_hosts_rules() {
     setup.sync(&after.url).await.ok();
     setup.book().assert_holds(&after.book());
     let novels = setup.run(&["list", "--json"]).await.json();
-    assert_eq!((novels.as_array().unwrap().len(), &novels[0]["url"], &novels[0]["chapters"]), (1, &after.url.clone().into(), &22.into()));
+    assert_eq!(
+        (novels.as_array().unwrap().len(), &novels[0]["url"], &novels[0]["chapters"]),
+        (1, &after.url.clone().into(), &22.into())
+    );
 }
 
 #[tokio::test]
@@ -123,18 +136,24 @@ async fn another_book_or_an_empty_list_changes_nothing_and_is_reported() {
     let (mut setup, site, hook) = (Setup::embedded(), Site::start().await, Site::start().await);
     hook.page("/hook", "");
     setup.configure(&format!("[notify]\nwebhook = \"{}\"", hook.url("/hook")));
-    let (book, other) = (site.publish(Book::new(5)), site.publish(Book { path: "/book/2/".into(), title: "Reeds".into(), ..Book::new(3) }));
+    let (book, other) = (
+        site.publish(Book::new(5)),
+        site.publish(Book { path: "/book/2/".into(), title: "Reeds".into(), ..Book::new(3) }),
+    );
     setup.run(&["add", &book.url, &other.url]).await.ok();
     let (original, stored) = (book.book(), contents(&setup).await);
     book.edit(|book| {
         (book.title, book.author) = ("The Iron Gate".into(), "Egret".into());
-        book.chapters.iter_mut().for_each(|chapter| chapter.paragraphs = Chapter::new(Language::English, chapter.id + 500).paragraphs);
+        book.chapters
+            .iter_mut()
+            .for_each(|chapter| chapter.paragraphs = Chapter::new(Language::English, chapter.id + 500).paragraphs);
     });
     other.edit(|book| book.grow(1));
     let output = setup.run(&["update"]).await;
     assert!(output.stdout.contains("Reeds (id 2): 1 new"), "{}", output.stdout);
     output.fails("another book");
-    let kinds: BTreeSet<_> = hook.requests().iter().map(|seen| seen.body.parse::<Value>().unwrap()["kind"].to_string()).collect();
+    let kinds: BTreeSet<_> =
+        hook.requests().iter().map(|seen| seen.body.parse::<Value>().unwrap()["kind"].to_string()).collect();
     assert_eq!(Vec::from_iter(kinds), ["\"attention\"", "\"new_chapters\""]);
     assert!(setup.run(&["list"]).await.ok().contains("needs attention"));
 

@@ -10,14 +10,20 @@ on_both_setups!(a_reader_lists_searches_corrects_and_removes);
 
 async fn a_reader_lists_searches_corrects_and_removes(setup: Setup) {
     let site = Site::start().await;
-    let (english, chinese) = (site.publish(Book::new(4)), site.publish(Book { path: "/book/2/".into(), ..Book::written_in(Language::Chinese, 4) }));
+    let (english, chinese) = (
+        site.publish(Book::new(4)),
+        site.publish(Book { path: "/book/2/".into(), ..Book::written_in(Language::Chinese, 4) }),
+    );
     chinese.edit(|book| book.chapters[2].paragraphs.push("他终于看见了琉璃宝塔的尖顶。".into()));
     assert!(setup.run(&["list"]).await.ok().contains("empty"));
     let added = setup.run(&["add", &english.url, &chinese.url, "--json"]).await.json();
     assert_eq!((&added[0]["status"], &added[1]["added"]), (&json!("completed"), &json!(4)));
 
     let found = setup.run(&["search", "宝塔", "--json"]).await.json();
-    assert_eq!((&found["chapters"][0]["novel_title"], &found["chapters"][0]["position"]), (&json!("盐道行"), &json!(3)));
+    assert_eq!(
+        (&found["chapters"][0]["novel_title"], &found["chapters"][0]["position"]),
+        (&json!("盐道行"), &json!(3))
+    );
     assert!(setup.run(&["search", "GREY", "heron"]).await.ok().contains("The Salt Road"));
     assert!(setup.run(&["search", "walrus"]).await.ok().contains("Nothing was found"));
     setup.run(&["show", "walrus"]).await.fails("no novel `walrus`");
@@ -31,7 +37,9 @@ async fn a_reader_lists_searches_corrects_and_removes(setup: Setup) {
     assert!(setup.run(&["update", "--all"]).await.ok().contains("盐道行 (id 2): 1 new"));
     assert_eq!(setup.run(&["export", "1"]).await.ok(), "Wrote Brine.epub\n");
     let epub = Epub::open(&setup.path("Brine.epub"));
-    assert!(epub.package.contains("G. Heron") && epub.text().contains("Chapter 3") && !epub.text().contains("Chapter 2"));
+    assert!(
+        epub.package.contains("G. Heron") && epub.text().contains("Chapter 3") && !epub.text().contains("Chapter 2")
+    );
 
     let answer = async |answer: &str| {
         setup.write("answer", answer);
@@ -52,7 +60,9 @@ async fn a_file_of_urls_reads_the_same_however_it_was_saved() {
     setup.write("broken.txt", format!("{first}\n\nftp://books.test/\n"));
     setup.run(&["add", "--file", "broken.txt"]).await.fails("broken.txt, line 3");
     assert_eq!(site.requests().len(), 0);
-    for text in [format!("{first}\n{second}"), format!("\u{feff}  {first} \r\n\r\n# Later\r\n\t{second} # good\r\n{first}\r\n")] {
+    for text in
+        [format!("{first}\n{second}"), format!("\u{feff}  {first} \r\n\r\n# Later\r\n\t{second} # good\r\n{first}\r\n")]
+    {
         setup.write("urls.txt", text);
         let added = setup.run(&["add", "--file", "urls.txt", "--json"]).await.json();
         assert!(added.as_array().unwrap().iter().map(|task| &task["url"]).eq([&first, &second]), "{added}");
@@ -71,7 +81,8 @@ async fn an_export_takes_its_format_from_its_name_and_replaces_only_its_own_file
 
     setup.write("parts/盐道行 (02).md", "my own notes");
     for _ in 0..2 {
-        let written = setup.run(&["export", "1", "--split", "3", "--format", "md", "--out", "parts", "--json"]).await.json();
+        let written =
+            setup.run(&["export", "1", "--split", "3", "--format", "md", "--out", "parts", "--json"]).await.json();
         assert_eq!(written["files"], json!(["parts/盐道行 (01).md", "parts/盐道行 (02) (2).md"]));
     }
     setup.run(&["export", "1", "--chapters", "9-"]).await.fails("no chapters in that range");
@@ -84,7 +95,10 @@ async fn a_backup_moves_a_library_to_a_cluster() {
     here.sync(&book.url).await.ok();
     here.run(&["backup", "library.jsonl.gz"]).await.ok();
     there.run(&["restore", here.path("book.epub").to_str().unwrap()]).await.fails("not a backup");
-    assert_eq!(there.run(&["restore", here.path("library.jsonl.gz").to_str().unwrap()]).await.ok(), "Restored 1 novel\n");
+    assert_eq!(
+        there.run(&["restore", here.path("library.jsonl.gz").to_str().unwrap()]).await.ok(),
+        "Restored 1 novel\n"
+    );
     site.take_paths();
     there.sync(&book.url).await.ok();
     assert_eq!(site.take_paths(), ["/book/1/"]);

@@ -7,6 +7,7 @@ mod access;
 mod configuration;
 mod following;
 mod library;
+mod library_http;
 mod lists;
 mod serving;
 mod syncing;

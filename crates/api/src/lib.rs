@@ -3,6 +3,7 @@
 mod answer;
 mod auth;
 mod health;
+mod novels;
 mod openapi;
 mod pages;
 mod request_log;

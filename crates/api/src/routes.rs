@@ -6,7 +6,7 @@ use axum::middleware::{from_fn, from_fn_with_state};
 use jobline_web::Web;
 
 use crate::auth::{self, sign_in};
-use crate::{Api, Routes, health, openapi, pages, request_log, task_events, tasks};
+use crate::{Api, Routes, health, novels, openapi, pages, request_log, task_events, tasks};
 
 /// All that needs no token.
 fn public() -> Routes {
@@ -16,6 +16,7 @@ fn public() -> Routes {
 fn protected(queue_routes: Web) -> Routes {
     let parts = [
         // One line for each module.
+        novels::routes(),
         openapi::routes(),
         pages::routes(),
         queue_routes.home("Library", "/").routes(),

@@ -49,7 +49,9 @@ pub enum NotifyFormat {
 fn http_url<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Secret>, D::Error> {
     let secret = Secret::deserialize(deserializer)?;
     let is_http = Url::parse(secret.expose()).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
-    is_http.then_some(Some(secret)).ok_or_else(|| serde::de::Error::custom("expected a URL that starts with https:// or http://"))
+    is_http
+        .then_some(Some(secret))
+        .ok_or_else(|| serde::de::Error::custom("expected a URL that starts with https:// or http://"))
 }
 
 /// Something to tell a person. All of it is plain text.
@@ -105,7 +107,9 @@ impl Job for Notice {
         let error = format!("the webhook answered {status}");
         Ok(match (status, pause) {
             _ if status.is_success() => Outcome::Done,
-            (StatusCode::TOO_MANY_REQUESTS, Some(seconds)) => Outcome::Snooze(Duration::from_secs(seconds.clamp(1, LONGEST_PAUSE))),
+            (StatusCode::TOO_MANY_REQUESTS, Some(seconds)) => {
+                Outcome::Snooze(Duration::from_secs(seconds.clamp(1, LONGEST_PAUSE)))
+            }
             (StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT, _) => Outcome::retry(error),
             _ if status.is_server_error() => Outcome::retry(error),
             _ => Outcome::give_up(error),
@@ -138,7 +142,8 @@ impl Notice {
             NotifyFormat::Discord => {
                 let escape = |c| r"\*_~`|<>[]#@".contains(c).then_some('\\').into_iter().chain([c]);
                 let [title, message] = [title, message].map(|text| text.chars().flat_map(escape).collect::<String>());
-                let content = format!("**{title}**\n{message}{}", url.map(|url| format!("\n<{url}>")).unwrap_or_default());
+                let content =
+                    format!("**{title}**\n{message}{}", url.map(|url| format!("\n<{url}>")).unwrap_or_default());
                 client.post(webhook).json(&json!({ "content": content, "allowed_mentions": { "parse": [] } }))
             }
         })
@@ -148,7 +153,8 @@ impl Notice {
 impl NotifyFormat {
     fn of(webhook: &Url) -> Self {
         let has = |name| webhook.host_str().unwrap_or_default().split('.').any(|label| label == name);
-        let services = [("ntfy", Self::Ntfy), ("slack", Self::Slack), ("discord", Self::Discord), ("discordapp", Self::Discord)];
+        let services =
+            [("ntfy", Self::Ntfy), ("slack", Self::Slack), ("discord", Self::Discord), ("discordapp", Self::Discord)];
         services.into_iter().find(|(name, _)| has(*name)).map_or(Self::Json, |(_, format)| format)
     }
 }
@@ -182,7 +188,10 @@ mod tests {
         };
         let body = |webhook| serde_json::from_str::<serde_json::Value>(&sent(webhook).1).unwrap();
         let (url, text) = sent("https://ntfy.test/books?auth=x");
-        assert_eq!(url.query_pairs().map(|(_, value)| value).collect::<Vec<_>>(), ["x", &notice.title, "http://books.test/1"]);
+        assert_eq!(
+            url.query_pairs().map(|(_, value)| value).collect::<Vec<_>>(),
+            ["x", &notice.title, "http://books.test/1"]
+        );
         assert_eq!(text, notice.message);
         let slack = "盐 &lt;!channel&gt; @everyone\n1 new chapter: [A](b) &amp; c\nhttp://books.test/1";
         assert_eq!(body("https://hooks.slack.test/a"), json!({ "text": slack, "mrkdwn": false }));

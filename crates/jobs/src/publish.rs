@@ -27,7 +27,11 @@ impl App {
             let library = for_exports.clone();
             async move { Ok(library.refresh_exports().await.map(drop)?) }
         };
-        worker.duty("announce news", LOOK_FOR_NEWS, announce).duty("keep the export folder current", SWEEP_EXPORTS, sweep)
+        worker.duty("announce news", LOOK_FOR_NEWS, announce).duty(
+            "keep the export folder current",
+            SWEEP_EXPORTS,
+            sweep,
+        )
     }
 
     /// Sends the news before a command ends, since there may be no worker to do it.

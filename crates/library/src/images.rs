@@ -72,11 +72,12 @@ impl Library {
         let mut tx = self.lock(novel).await?;
         insert(&mut tx, novel, url, picture).await?;
         let note = query(
-            "UPDATE novels SET revision = revision + 1, has_cover = has_cover OR $2 IN ($3, COALESCE(cover_url, ''))
-             WHERE id = $1",
+            "UPDATE novels SET revision = revision + 1 WHERE id = $1 RETURNING $2 IN ($3, COALESCE(cover_url, ''))",
         );
-        note.bind(novel).bind(url).bind(OWN_COVER).run(&mut tx).await?;
-        Ok(tx.commit().await?)
+        match note.bind(novel).bind(url).bind(OWN_COVER).one(&mut tx).await? {
+            (true,) => recount_and_commit(tx, novel, true).await,
+            (false,) => Ok(tx.commit().await?),
+        }
     }
 
     /// Gives a novel the reader's own cover, or with `None` the site's again.

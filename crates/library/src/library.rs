@@ -74,7 +74,8 @@ pub(crate) async fn recount_and_commit(mut tx: Tx, novel: NovelId, visible: bool
             (chapters, gaps, new_chapters) = (
                 SELECT COUNT(text_id), COUNT(*) - COUNT(text_id), COUNT(*) FILTER (WHERE is_new)
                 FROM chapters WHERE novel_id = $1 AND NOT hidden),
-            has_cover = EXISTS (SELECT 1 FROM images WHERE novel_id = $1 AND url IN ($3, novels.cover_url))
+            cover_type = (SELECT media_type FROM images WHERE novel_id = $1 AND url IN ($3, novels.cover_url)
+                ORDER BY url = $3 DESC LIMIT 1)
          WHERE id = $1",
     )
     .bind(novel)

@@ -8,7 +8,8 @@ use crate::words::fold;
 use crate::{ChapterId, Error, Library, NovelId, Result, Time};
 
 pub(crate) const COLUMNS: &str = "id, uid, url, COALESCE(own_title, title) AS title, title AS site_title,
-    COALESCE(own_author, author) AS author, author AS site_author, synopsis, language, finished, has_cover,
+    COALESCE(own_author, author) AS author, author AS site_author, synopsis, language, finished, cover_type,
+    cover_type IS NOT NULL AS has_cover,
     next_check_at IS NOT NULL AS followed, chapters, gaps, new_chapters, attention, read_chapter_id, read_progress,
     added_at, updated_at, synced_at, checked_at, full_pass_at, next_check_at";
 
@@ -37,6 +38,9 @@ pub struct Novel {
     pub finished: bool,
     /// Whether [`Library::cover`] has a picture.
     pub has_cover: bool,
+    /// The media type of that picture.
+    #[serde(skip)]
+    pub cover_type: Option<String>,
     /// Whether it is checked for changes.
     pub followed: bool,
     /// How many chapters have text. Counts leave out hidden chapters, and lag while a sync runs.

@@ -17,7 +17,7 @@ CREATE TABLE novels (
     -- Titles and authors, folded for search and led by the one that is shown.
     names TEXT NOT NULL DEFAULT '',
     -- Counts, so that a list of novels reads no chapter.
-    has_cover BOOLEAN NOT NULL DEFAULT FALSE,
+    cover_type TEXT,
     chapters BIGINT NOT NULL DEFAULT 0,
     gaps BIGINT NOT NULL DEFAULT 0,
     new_chapters BIGINT NOT NULL DEFAULT 0,

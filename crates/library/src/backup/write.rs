@@ -15,7 +15,7 @@ use super::BackupReport;
 use super::format::{FORMAT, NOVEL_COLUMNS, NovelRecord, Record};
 use crate::export::write_atomically;
 use crate::sync::row;
-use crate::{ChapterId, Library, NovelId, Result, VersionId};
+use crate::{ChapterId, Download, Library, NovelId, Result, VersionId};
 
 /// How many chapters' texts are read at a time.
 const BATCH: usize = 32;
@@ -23,16 +23,24 @@ const BATCH: usize = 32;
 impl Library {
     /// Writes the whole library to `path`. A file that is there stays whole until the new one replaces it.
     pub async fn backup(&self, path: &Path) -> Result<BackupReport> {
-        let (library, path, runtime) = (self.clone(), path.to_owned(), Handle::current());
-        let write = move |file: &mut std::fs::File| {
-            let out = BufWriter::with_capacity(1 << 17, GzEncoder::new(file, Compression::new(2)));
-            let mut writer = Writer { library, out, report: BackupReport::default() };
-            runtime.block_on(writer.library())?;
-            writer.out.into_inner().map_err(|error| error.into_error())?.finish()?;
-            Ok(writer.report)
-        };
-        tokio::task::spawn_blocking(move || write_atomically(&path, write)).await?
+        let (library, path) = (self.clone(), path.to_owned());
+        tokio::task::spawn_blocking(move || write_atomically(&path, |file| write(library, file))).await?
     }
+
+    /// Makes a backup to be sent.
+    pub async fn backup_download(&self) -> Result<Download> {
+        let (library, name) = (self.clone(), format!("novelsync-{}.jsonl.gz", &self.now().to_string()[..10]));
+        tokio::task::spawn_blocking(|| Download::make(name, |file| write(library, file).map(drop))).await?
+    }
+}
+
+/// Runs on a blocking thread.
+fn write(library: Library, file: &mut std::fs::File) -> Result<BackupReport> {
+    let out = BufWriter::with_capacity(1 << 17, GzEncoder::new(file, Compression::new(2)));
+    let mut writer = Writer { library, out, report: BackupReport::default() };
+    Handle::current().block_on(writer.library())?;
+    writer.out.into_inner().map_err(|error| error.into_error())?.finish()?;
+    Ok(writer.report)
 }
 
 struct Writer<W> {

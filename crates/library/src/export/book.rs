@@ -82,7 +82,8 @@ impl Book {
             let ends = |rest: &str| rest.starts_with(['<', '>', '"', '\n']);
             credits(path, self.options.format).is_some_and(|text| text.split(mark).skip(1).any(ends))
         };
-        let mut paths = numbered_names(&self.novel.title, self.options.format.extension()).map(|name| folder.join(name));
+        let mut paths =
+            numbered_names(&self.novel.title, self.options.format.extension()).map(|name| folder.join(name));
         paths.find(|path| !path.exists() || is_ours(path)).unwrap_or_default()
     }
 

@@ -44,7 +44,9 @@ pub(super) fn numbered_names(title: &str, extension: &str) -> impl Iterator<Item
 pub(super) fn credits(path: &Path, format: Format) -> Option<String> {
     let (file, mut start) = (BufReader::new(File::open(path).ok()?), Vec::new());
     let read = match format {
-        Format::Epub => zip::ZipArchive::new(file).ok()?.by_name("EPUB/package.opf").ok()?.take(1 << 16).read_to_end(&mut start),
+        Format::Epub => {
+            zip::ZipArchive::new(file).ok()?.by_name("EPUB/package.opf").ok()?.take(1 << 16).read_to_end(&mut start)
+        }
         _ => file.take(1 << 16).read_to_end(&mut start),
     };
     read.ok().map(|_| String::from_utf8_lossy(&start).into_owned())

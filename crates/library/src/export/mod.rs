@@ -40,6 +40,15 @@ pub struct Download {
     pub name: String,
 }
 
+impl Download {
+    pub(crate) fn make(name: String, write: impl FnOnce(&mut File) -> Result<()>) -> Result<Self> {
+        let mut file = tempfile::tempfile()?;
+        write(&mut file)?;
+        file.rewind()?;
+        Ok(Self { length: file.metadata()?.len(), file, name })
+    }
+}
+
 impl Library {
     /// Writes a book to `path`. A file that is there stays whole until the new one replaces it.
     pub async fn export_file(&self, novel: NovelId, options: &ExportOptions, path: &Path) -> Result<()> {
@@ -56,7 +65,7 @@ impl Library {
         folder: &Path,
     ) -> Result<Vec<PathBuf>> {
         let parts = self.book(novel, options).await?.split(split);
-        
+
         let mut paths = Vec::new();
         for part in parts {
             let path = part.own_file(folder);
@@ -69,14 +78,8 @@ impl Library {
     /// Makes a book to be sent. It is whole before its first byte leaves, so a failure cannot pass for a short book.
     pub async fn export_download(&self, novel: NovelId, options: &ExportOptions) -> Result<Download> {
         let source = Source::new(self, self.book(novel, options).await?).await?;
-        let make = move || {
-            let mut file = tempfile::tempfile()?;
-            write(&source, &mut file)?;
-            let length = file.metadata()?.len();
-            file.rewind()?;
-            Ok(Download { file, length, name: source.book.file_name() })
-        };
-        tokio::task::spawn_blocking(make).await?
+        tokio::task::spawn_blocking(move || Download::make(source.book.file_name(), |file| write(&source, file)))
+            .await?
     }
 
     async fn write_book(&self, book: Book, path: PathBuf) -> Result<()> {

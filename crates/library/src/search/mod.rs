@@ -56,7 +56,8 @@ impl Library {
         if words.trim().is_empty() {
             return Err(Error::Invalid("give a word to search for".into()));
         }
-        let names = NovelQuery { search: words, limit: Some(if novel.is_some() { 0 } else { limit }), ..NovelQuery::default() };
+        let names =
+            NovelQuery { search: words, limit: Some(if novel.is_some() { 0 } else { limit }), ..NovelQuery::default() };
         let (named, chapters) = tokio::try_join!(self.novels(&names), self.search_text(search, novel, limit as usize))?;
         Ok(Found { novels: named.novels, chapters })
     }

@@ -23,7 +23,9 @@ impl Novels {
             shelf.library.set_followed(novel.id, followed).await?;
             *novel = shelf.library.novel(novel.id).await?;
         }
-        Ok(shelf.output.print(&novels, |novels| each(if followed { "Following" } else { "No longer following" }, novels))?)
+        Ok(shelf
+            .output
+            .print(&novels, |novels| each(if followed { "Following" } else { "No longer following" }, novels))?)
     }
 }
 
@@ -55,7 +57,8 @@ impl Edit {
         let (library, id) = (&shelf.library, shelf.find(&self.novel).await?.id);
         if let Some(path) = &self.cover {
             let mut bytes = Vec::new();
-            let read = std::fs::File::open(path).and_then(|file| file.take(MAX_IMAGE_BYTES as u64 + 1).read_to_end(&mut bytes));
+            let read = std::fs::File::open(path)
+                .and_then(|file| file.take(MAX_IMAGE_BYTES as u64 + 1).read_to_end(&mut bytes));
             read.with_context(|| format!("cannot read {}", path.display()))?;
             library.set_cover(id, Some(bytes)).await?;
         } else if self.site_cover {
@@ -85,7 +88,9 @@ impl Chapters {
         shelf.library.hide(novel.id, &Vec::from_iter(chapters.iter().map(|chapter| chapter.id)), hidden).await?;
         chapters.iter_mut().for_each(|chapter| chapter.hidden = hidden);
         let verb = if hidden { "Hid" } else { "Put back" };
-        shelf.output.print(&chapters, |all| all.iter().map(|one| format!("{verb} #{} {}\n", one.position, one.title)).collect())?;
+        shelf.output.print(&chapters, |all| {
+            all.iter().map(|one| format!("{verb} #{} {}\n", one.position, one.title)).collect()
+        })?;
         Ok(shelf.library.refresh_export(novel.id).await?)
     }
 }

@@ -101,7 +101,8 @@ impl File {
     async fn restore(self, shelf: Shelf<'_>) -> Result<()> {
         let report = shelf.library.restore(&self.file).await?;
         shelf.output.print(&report, |report| {
-            let skipped = report.skipped.iter().map(|title| format!("Left as it is, since the library has it: {title}\n"));
+            let skipped =
+                report.skipped.iter().map(|title| format!("Left as it is, since the library has it: {title}\n"));
             skipped.chain([format!("Restored {}", count(report.restored as u64, "novel"))]).collect()
         })?;
         shelf.library.refresh_exports().await?;
@@ -147,7 +148,8 @@ impl<'a> Shelf<'a> {
             }
         }
         let found = self.library.novels(&NovelQuery { search: name.into(), ..NovelQuery::default() }).await?.novels;
-        let (exact, partial): (Vec<_>, _) = found.into_iter().partition(|novel| novel.title.to_lowercase() == name.to_lowercase());
+        let (exact, partial): (Vec<_>, _) =
+            found.into_iter().partition(|novel| novel.title.to_lowercase() == name.to_lowercase());
         match (&exact[..], &partial[..]) {
             ([novel], _) => Ok((novel.clone(), true)),
             ([], [novel]) if !name.is_empty() => Ok((novel.clone(), false)),
@@ -163,7 +165,8 @@ impl<'a> Shelf<'a> {
     async fn chapters(&self, novel: &Novel, range: &str) -> Result<Vec<Chapter>> {
         let mut bounds = ExportOptions::default();
         bounds.set_range(range)?;
-        let chapters = self.library.chapters_between(novel.id, bounds.first.unwrap_or(1), bounds.last.unwrap_or(u32::MAX)).await?;
+        let chapters =
+            self.library.chapters_between(novel.id, bounds.first.unwrap_or(1), bounds.last.unwrap_or(u32::MAX)).await?;
         anyhow::ensure!(!chapters.is_empty(), "{} has no chapter {range}", label(novel));
         Ok(chapters)
     }

@@ -23,8 +23,13 @@ pub struct List {
 impl List {
     pub(super) async fn run(self, shelf: Shelf<'_>) -> Result<()> {
         let order: Order = serde_json::from_value(self.sort.to_lowercase().into())?;
-        let wanted = NovelQuery { followed: self.followed.then_some(true), order, limit: self.limit, ..NovelQuery::default() };
-        let none = if self.followed { "No novel is followed." } else { "The library is empty. Fill it with `novelsync add URL`." };
+        let wanted =
+            NovelQuery { followed: self.followed.then_some(true), order, limit: self.limit, ..NovelQuery::default() };
+        let none = if self.followed {
+            "No novel is followed."
+        } else {
+            "The library is empty. Fill it with `novelsync add URL`."
+        };
         Ok(shelf.output.print(&shelf.library.novels(&wanted).await?.novels, |novels| novel_table(novels, none))?)
     }
 }
@@ -32,9 +37,19 @@ impl List {
 fn novel_table(novels: &[Novel], if_none: &str) -> String {
     let unless_zero = |number: i64| if number == 0 { String::new() } else { number.to_string() };
     let row = |novel: &Novel| {
-        let (author, updated) = (novel.author.clone().unwrap_or_default(), novel.updated_at.to_string()[..10].to_owned());
+        let (author, updated) =
+            (novel.author.clone().unwrap_or_default(), novel.updated_at.to_string()[..10].to_owned());
         let (new, gaps) = (unless_zero(novel.new_chapters), unless_zero(novel.gaps));
-        [novel.id.to_string(), novel.title.clone(), author, novel.chapters.to_string(), new, gaps, updated, state(novel)]
+        [
+            novel.id.to_string(),
+            novel.title.clone(),
+            author,
+            novel.chapters.to_string(),
+            new,
+            gaps,
+            updated,
+            state(novel),
+        ]
     };
     table(["id", "title", "author", "chapters", "new", "gaps", "updated", "state"], novels.iter().map(row), if_none)
 }
@@ -69,8 +84,14 @@ impl Show {
         let novel = shelf.find(&self.novel).await?;
         let shown = Shown { contents: shelf.library.chapters(novel.id).await?, novel };
         Ok(shelf.output.print(&shown, |shown| {
-            let listed = shown.contents.iter().filter(|chapter| self.chapters || (!chapter.hidden && (chapter.gap.is_some() || chapter.note.is_some())));
-            format!("{}\n{}", facts(shown), table(["#", "title", "characters", "state", "note"], listed.map(chapter_row), ""))
+            let listed = shown.contents.iter().filter(|chapter| {
+                self.chapters || (!chapter.hidden && (chapter.gap.is_some() || chapter.note.is_some()))
+            });
+            format!(
+                "{}\n{}",
+                facts(shown),
+                table(["#", "title", "characters", "state", "note"], listed.map(chapter_row), "")
+            )
         })?)
     }
 }
@@ -103,7 +124,12 @@ fn facts(Shown { novel, contents }: &Shown) -> String {
 fn chapter_row(chapter: &Chapter) -> [String; 5] {
     let versions = format!("{} versions", chapter.versions);
     let gap = chapter.gap.map(|gap| (true, gap.as_str()));
-    let marks = [(chapter.is_new, "new"), (chapter.removed, "removed"), (chapter.hidden, "hidden"), (chapter.versions > 1, &versions)];
+    let marks = [
+        (chapter.is_new, "new"),
+        (chapter.removed, "removed"),
+        (chapter.hidden, "hidden"),
+        (chapter.versions > 1, &versions),
+    ];
     let (state, note) = (words(gap.into_iter().chain(marks)), chapter.note.clone().unwrap_or_default());
     [chapter.position.to_string(), chapter.title.clone(), chapter.characters.to_string(), state, note]
 }
@@ -131,7 +157,9 @@ impl Search {
         };
         Ok(shelf.output.print(&found, |found| {
             let parts = [novel_table(&found.novels, ""), found.chapters.iter().map(line).collect()];
-            Some(parts.join("\n").trim_start().to_owned()).filter(|text| !text.is_empty()).unwrap_or("Nothing was found.".into())
+            Some(parts.join("\n").trim_start().to_owned())
+                .filter(|text| !text.is_empty())
+                .unwrap_or("Nothing was found.".into())
         })?)
     }
 }

@@ -66,7 +66,13 @@ impl Add {
             true => read_urls(Path::new(url)),
             false => Ok(vec![fetch::parse_url(url).with_context(|| format!("cannot add `{}`", printable(url)))?]),
         };
-        let urls = self.urls.iter().map(parse).chain(self.file.as_deref().map(read_urls)).collect::<Result<Vec<_>>>()?.concat();
+        let urls = self
+            .urls
+            .iter()
+            .map(parse)
+            .chain(self.file.as_deref().map(read_urls))
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         ensure!(!urls.is_empty(), "the file holds no address");
         self.how.sync(&wiring::open(config).await?, urls, output).await
     }
@@ -82,7 +88,8 @@ fn read_urls(path: &Path) -> Result<Vec<Url>> {
     let mut bytes = Vec::new();
     file.take(most + 1).read_to_end(&mut bytes).with_context(cannot_read)?;
     ensure!(bytes.len() as u64 <= most, "{} is over the limit of {MAX_FILE_MEGABYTES} MB", path.display());
-    let text = String::from_utf8(bytes).map_err(|_| anyhow!("{} is not UTF-8 text; save it as that", path.display()))?;
+    let text =
+        String::from_utf8(bytes).map_err(|_| anyhow!("{} is not UTF-8 text; save it as that", path.display()))?;
     let lines = text.lines().zip(1..).flat_map(|(line, number)| line.split('\r').map(move |line| (line, number)));
     let lines = lines.map(|(line, number)| (line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'), number));
     let parse = |(line, number): (&str, usize)| {
@@ -98,7 +105,10 @@ impl Update {
         let novels = if self.due {
             app.library.claim_due_checks(u32::MAX).await?
         } else if self.novels.is_empty() {
-            app.library.novels(&NovelQuery { followed: (!self.all).then_some(true), ..NovelQuery::default() }).await?.novels
+            app.library
+                .novels(&NovelQuery { followed: (!self.all).then_some(true), ..NovelQuery::default() })
+                .await?
+                .novels
         } else {
             Shelf { library: app.library.clone(), config, output }.find_all(&self.novels).await?
         };
@@ -125,7 +135,9 @@ impl How {
             true => self.each(app, urls).await?,
             false => foreground::with_worker(app, self.each(app, urls)).await?,
         };
-        output.print(&outcomes, |all| if all.is_empty() { "Nothing to update.".into() } else { all.iter().map(describe).collect() })?;
+        output.print(&outcomes, |all| {
+            if all.is_empty() { "Nothing to update.".into() } else { all.iter().map(describe).collect() }
+        })?;
         let mut failures = 0;
         for outcome in &outcomes {
             let failure = match outcome {
@@ -145,13 +157,16 @@ impl How {
     /// One novel's trouble does not stop the others; Ctrl-C does. The outcomes are in the order of the URLs.
     async fn each(&self, app: &App, urls: Vec<Url>) -> Result<Vec<Outcome>> {
         let mut hosts = BTreeMap::<_, Vec<_>>::new();
-        urls.iter().enumerate().for_each(|(index, url)| hosts.entry(fetch::host_of(url)).or_default().push((index, url)));
+        urls.iter()
+            .enumerate()
+            .for_each(|(index, url)| hosts.entry(fetch::host_of(url)).or_default().push((index, url)));
         let (signal, interrupted) = (jobline::shutdown_signal()?, &Cell::new(false));
         let of_host = |urls| {
             let turns = stream::iter(urls).take_while(|_| std::future::ready(!interrupted.get()));
             Box::pin(turns.then(|(index, url)| async move { (index, self.one(app, url).await) }))
         };
-        let all = stream::iter(hosts.into_values()).flat_map_unordered(HOSTS_AT_ONCE, of_host).collect::<Vec<(usize, _)>>();
+        let all =
+            stream::iter(hosts.into_values()).flat_map_unordered(HOSTS_AT_ONCE, of_host).collect::<Vec<(usize, _)>>();
         let watch = async {
             signal.await;
             interrupted.set(true);
@@ -165,7 +180,11 @@ impl How {
 
     async fn one(&self, app: &App, url: &Url) -> Outcome {
         let (tasks, recheck) = (app.tasks(), if self.recheck { usize::MAX } else { 0 });
-        let queued = async { Ok(tasks.show(tasks.submit_with(url.as_str(), SyncOptions { recheck, foreground: false }).await?.id).await?) };
+        let queued = async {
+            Ok(tasks
+                .show(tasks.submit_with(url.as_str(), SyncOptions { recheck, foreground: false }).await?.id)
+                .await?)
+        };
         let task = if self.no_wait { queued.await } else { foreground::sync(app, url.as_str(), recheck).await };
         match task {
             Ok(task) => Outcome::Task(Box::new(task)),
@@ -184,7 +203,8 @@ fn describe(outcome: &Outcome) -> String {
         Outcome::Task(task) => task,
     };
     let counts = [(task.added, "new"), (task.edited, "edited"), (task.gap_count, "missing")];
-    let counts: Vec<_> = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    let counts: Vec<_> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
     let summary = match task.status {
         _ if !counts.is_empty() => counts.join(", "),
         Status::Completed => "up to date".into(),

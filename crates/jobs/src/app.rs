@@ -13,7 +13,7 @@ use url::Url;
 use crate::settings::RETRIES;
 use crate::steps::{ChapterContent, ChapterList, CheckDue, Cover, SerialCheck, SyncFinish, SyncTask};
 use crate::tasks::{Findings, MIGRATIONS};
-use crate::{Notice, NotifySettings,RuleFolder, Settings, Tasks, pace};
+use crate::{Notice, NotifySettings, RuleFolder, Settings, Tasks, pace};
 
 /// The stores, the fetcher and the rules. Clones are cheap.
 #[derive(Clone)]
@@ -56,7 +56,7 @@ impl App {
             .register::<ChapterList>(self.clone())
             .register::<ChapterContent>(self.clone())
             .register::<Cover>(self.clone())
-.register::<Notice>(self.clone())
+            .register::<Notice>(self.clone())
             .register::<SyncFinish>(self.clone())
             .register::<CheckDue>(self.clone())
             .register::<SerialCheck>(self.clone())
@@ -71,7 +71,8 @@ impl App {
     /// Makes a long-running worker publish what is new, and forget old tasks.
     pub fn with_duties(&self, worker: Worker) -> Worker {
         let hourly = Duration::from_secs(3600);
-        self.with_publishing(worker).duty("forget old tasks", hourly, |queue| async move { Ok(Findings::prune(&queue).await?) })
+        self.with_publishing(worker)
+            .duty("forget old tasks", hourly, |queue| async move { Ok(Findings::prune(&queue).await?) })
     }
 
     /// Puts a job under the limits of the host that it fetches from. Jobs of one `lane` wait in line together.

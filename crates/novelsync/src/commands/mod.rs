@@ -2,11 +2,11 @@
 
 mod demo;
 mod doctor;
+mod library;
 mod manuals;
 mod schedule;
 mod serve;
 mod supervise;
-mod library;
 mod sync;
 pub mod worker;
 

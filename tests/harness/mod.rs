@@ -2,6 +2,7 @@
 
 mod browser;
 mod epub;
+mod jobs;
 mod process;
 mod server;
 mod setup;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use crate::harness::{Setup, until};
+use crate::harness::{Setup, has_ended, until};
 
 on_both_setups!(scaling_down_lets_running_jobs_finish, workers_drain_and_exit_when_their_supervisor_is_killed);
 
@@ -20,10 +20,6 @@ const POOL: &str = "
     [supervisor.environments.large.main]
     max_processes = 4
 ";
-
-fn has_ended(pid: i32) -> bool {
-    std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default().is_empty()
-}
 
 async fn scaling_down_lets_running_jobs_finish(mut setup: Setup) {
     let server = setup.serve_jobs(POOL).await;

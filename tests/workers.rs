@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::harness::{Setup, TOKEN, until};
+use crate::harness::{Setup, TOKEN, has_ended, until};
 
 on_both_setups!(sigterm_finishes_running_jobs_and_takes_no_more, a_restart_ends_workers_with_code_zero);
 
@@ -72,4 +72,16 @@ async fn a_bad_flag_is_named() {
     for flag in ["--queue=a:0", "--queue=a b", "--concurrency=0", "--timeout=soon", "--backoff=1,-2"] {
         setup.worker(&[flag]).wait().await.fails(flag.split('=').next().unwrap());
     }
+}
+
+#[tokio::test]
+async fn a_killed_worker_leaves_no_command_running() {
+    let mut setup = Setup::embedded();
+    let script = "cat; sleep 600 & echo $! > pid; mv pid held/; wait";
+    let server = setup.serve_jobs(&format!("jobs.long.command = ['sh', '-c', '{script}']")).await;
+    server.job("long", json!({})).await;
+    let worker = setup.worker(&[]);
+    let grandchild = setup.held(1).await[0].1;
+    worker.kill();
+    until("the command to end", || has_ended(grandchild)).await;
 }

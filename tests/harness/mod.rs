@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 pub use browser::{Browser, ENTER};
 pub use epub::Epub;
-pub use process::{Output, Process};
+pub use process::{Output, Process, has_ended};
 pub use server::{Redis, Server};
 pub use setup::{Setup, TOKEN};
 

@@ -109,3 +109,8 @@ impl Output {
 fn read(file: &NamedTempFile) -> String {
     String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned()
 }
+
+/// Whether a process that is not our child is gone, or only waits to be reaped.
+pub fn has_ended(pid: i32) -> bool {
+    std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default().is_empty()
+}

@@ -9,8 +9,9 @@ use std::time::Duration;
 use jobline_sql::{Rows, query};
 use serde::Deserialize;
 
-use crate::clock::millis;
-use crate::{FailedFilter, Queue, QueueStatus, Result, Seconds, WorkerStatus, marks};
+use crate::clock::{duration, millis};
+use crate::limit::KIND_KEY;
+use crate::{FailedFilter, KeyStatus, Limit, Queue, QueueStatus, Result, Seconds, WorkerStatus, marks};
 
 /// A trouble must be gone this long before its return is a new incident.
 const QUIET: Duration = Duration::from_secs(120);
@@ -72,12 +73,15 @@ impl Queue {
 
     /// Long waits, queues with no worker, and recent failures.
     pub async fn troubles(&self, thresholds: &Thresholds) -> Result<Vec<Trouble>> {
-        let (queues, workers) = tokio::try_join!(self.queues(), self.workers())?;
-        let mut troubles = Vec::new();
+        let (queues, workers, keys) = tokio::try_join!(self.queues(), self.workers(), self.keys())?;
+        let (mut troubles, mut explained) = (Vec::new(), 0);
         for queue in &queues {
-            troubles.extend(waiting(queue, &workers, thresholds, self.now()));
+            let trouble = waiting(queue, &workers, thresholds, self.now());
+            explained += if queue.paused || trouble.is_some() { queue.parked } else { 0 };
+            troubles.extend(trouble);
             troubles.extend(self.failing(&queue.name, thresholds.failed_jobs).await?);
         }
+        troubles.extend(waiting_for_cores(&keys, explained, thresholds.queue_wait.0));
         Ok(troubles)
     }
 
@@ -125,7 +129,24 @@ fn waiting(queue: &QueueStatus, workers: &[WorkerStatus], thresholds: &Threshold
         let message = format!("No worker takes from the queue {name}, which has jobs waiting.");
         return Some(Trouble { patience: thresholds.no_worker.0, ..Trouble::new("no_worker", name, message) });
     }
-    let (waited, most) = (now - queue.oldest_due?, millis(thresholds.queue_wait.0));
-    let message = format!("A job has waited {} s on the queue {name}, where {due} are due.", waited / 1000);
-    (most > 0 && waited > most).then(|| Trouble::new("queue_wait", name, message))
+    let patience = Some(thresholds.queue_wait.0).filter(|most| !most.is_zero())?;
+    let Some(waited) = queue.oldest_due.map(|due| duration(now - due)) else {
+        // A job with limits may wait for those as long as it must, but not for a worker.
+        let mut serving = workers.iter().filter(|worker| worker.serves(name));
+        let message = format!("Every worker of the queue {name} has been full for {patience:?}, and {due} jobs wait.");
+        let trouble = Trouble { patience, ..Trouble::new("queue_wait", name, message) };
+        return serving.all(|worker| worker.jobs.len() >= worker.concurrency).then_some(trouble);
+    };
+    let message = format!("A job has waited {} s on the queue {name}, where {due} are due.", waited.as_secs());
+    (waited > patience).then(|| Trouble::new("queue_wait", name, message))
+}
+
+/// Jobs that run one per core wait while their workers have free slots. Keys are not counted by queue, so those that
+/// are `explained` by their queue, or that may wait for a rate of their kind, are taken off the whole.
+fn waiting_for_cores(keys: &[KeyStatus], explained: u64, patience: Duration) -> Option<Trouble> {
+    let cores = keys.iter().find(|key| key.key == Limit::one_per_core().key)?;
+    let throttled = keys.iter().filter(|key| key.key.starts_with(KIND_KEY) && key.opens_at.is_some());
+    let jobs = cores.parked.saturating_sub(explained + throttled.map(|key| key.parked).sum::<u64>());
+    let message = format!("Commands have been waiting for a free core for {patience:?}; {jobs} wait now.");
+    (jobs > 0 && !patience.is_zero()).then(|| Trouble { patience, ..Trouble::new("queue_wait", "(cores)", message) })
 }

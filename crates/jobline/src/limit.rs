@@ -11,6 +11,9 @@ use crate::bounds::{MAX_LIMITS, check_key, check_size};
 use crate::clock::millis;
 use crate::{Error, Result};
 
+/// Starts the key of the limits that a configuration puts on one kind.
+pub(crate) const KIND_KEY: &str = "kind:";
+
 /// A limit on the jobs that share a key. Waiting for one spends no attempt.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[must_use]

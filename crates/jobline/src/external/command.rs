@@ -8,10 +8,9 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use rustix::fs::{Access, access};
-use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::Child;
 
+use super::group::Group;
 use super::settings::Private;
 use super::{explained, facts, succeeded, too_much_output};
 use crate::{Error, JobResult, MAX_RESULT, Outcome, Result, Run};
@@ -29,16 +28,6 @@ pub(crate) struct Command {
     dir: Option<PathBuf>,
     env: BTreeMap<String, Private>,
     has_result: bool,
-}
-
-/// Kills a process group when dropped, so that nothing outlives an attempt, however that ends.
-struct Group(Option<Pid>);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        // The group may be gone already.
-        let _ = self.0.map(|group| kill_process_group(group, Signal::KILL));
-    }
 }
 
 impl Command {
@@ -69,8 +58,8 @@ impl Command {
     }
 
     pub async fn run(&self, run: &Run, input: &[u8]) -> JobResult {
-        let mut child = self.spawn(run).map_err(|error| format!("cannot start {}: {error}", self.program()))?;
-        let group = Group(child.id().and_then(|id| Pid::from_raw(id as i32)));
+        let started = Group::start(&mut self.process(run)).await;
+        let (mut child, group) = started.map_err(|error| format!("cannot start {}: {error}", self.program()))?;
         let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (mut output, mut errors) = (Vec::new(), Vec::new());
         let status = {
@@ -107,9 +96,9 @@ impl Command {
         }
     }
 
-    fn spawn(&self, run: &Run) -> io::Result<Child> {
+    fn process(&self, run: &Run) -> tokio::process::Command {
         let mut command = tokio::process::Command::new(self.program());
-        command.args(&self.words[1..]).process_group(0);
+        command.args(&self.words[1..]);
         command.stdin(Stdio::piped()).stderr(Stdio::piped());
         command.stdout(if self.has_result { Stdio::piped() } else { Stdio::null() });
         command.env_clear().envs(std::env::vars_os().filter(|(name, _)| is_inherited(name)));
@@ -118,7 +107,7 @@ impl Command {
         if let Some(dir) = &self.dir {
             command.current_dir(dir);
         }
-        command.spawn()
+        command
     }
 }
 

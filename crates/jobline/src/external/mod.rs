@@ -8,6 +8,7 @@
 //! ```
 
 mod command;
+mod group;
 mod settings;
 mod webhook;
 
@@ -19,6 +20,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::bounds::{MAX_RESULT, check_name};
+use crate::limit::KIND_KEY;
 use crate::{Error, JobError, JobResult, Jobs, Limit, NewJob, Options, Outcome, Result, Run, SkipIfCancelled};
 pub(crate) use command::Command;
 use webhook::Webhook;
@@ -83,7 +85,7 @@ impl Kind {
     pub fn job(&self, name: &str, payload: impl Into<Vec<u8>>) -> NewJob {
         let job = NewJob::raw(name.to_owned(), payload, self.options.clone());
         self.limits.iter().cloned().fold(job, |job, limit| {
-            job.limit(if limit.cores { limit } else { Limit { key: format!("kind:{name}"), ..limit } })
+            job.limit(if limit.cores { limit } else { Limit { key: format!("{KIND_KEY}{name}"), ..limit } })
         })
     }
 

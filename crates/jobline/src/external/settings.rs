@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 use super::{Action, Command, Kind, Webhook};
 use crate::bounds::{MAX_LADDER, check_name, check_size};
@@ -25,10 +26,17 @@ pub(super) struct Settings {
     tries: Option<u32>,
     max_exceptions: Option<u32>,
     retry_for: Option<Seconds>,
+    #[serde(deserialize_with = "one_or_more")]
     backoff: Option<Vec<Seconds>>,
     timeout: Option<Seconds>,
     concurrency: Option<NonZeroU32>,
     rate: Option<Rate>,
+}
+
+fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Seconds>>, D::Error> {
+    let waits = Value::deserialize(deserializer)?;
+    let waits = if waits.is_array() { waits } else { Value::Array(vec![waits]) };
+    serde_json::from_value(waits).map_err(serde::de::Error::custom)
 }
 
 #[derive(Deserialize)]

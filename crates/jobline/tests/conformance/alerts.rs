@@ -2,7 +2,7 @@
 
 use jobline::alerts::Thresholds;
 use jobline::testing::advance;
-use jobline::{Batch, State};
+use jobline::{Batch, Limit, State};
 
 use crate::act::{fails_once, ok, waits};
 use crate::rig::{Rig, secs, start};
@@ -10,6 +10,7 @@ use crate::rig::{Rig, secs, start};
 on_every_broker!(
     a_queue_without_a_worker_is_told_of_once_for_each_incident,
     failures_and_long_waits_are_told_of_once,
+    waiting_for_a_core_is_a_long_wait_and_waiting_for_a_limit_is_not,
     a_requeued_workflow_runs_each_job_once_on_the_new_queue,
 );
 
@@ -56,4 +57,18 @@ async fn a_requeued_workflow_runs_each_job_once_on_the_new_queue(rig: Rig) {
     rig.worker().queues(["retry"]).stop_when_empty().run_until(std::future::pending()).await.unwrap();
     assert_eq!((rig.stage.take_starts().len(), rig.progress(id).await.state), (250, State::Succeeded));
     assert!(rig.drain().await.is_empty());
+}
+
+async fn waiting_for_a_core_is_a_long_wait_and_waiting_for_a_limit_is_not(rig: Rig) {
+    let worker = start(rig.worker().cores(1).lease(secs(3600)));
+    for (limit, started, expected) in
+        [(Limit::without_overlapping("key"), 1, &[][..]), (Limit::one_per_core(), 2, &["queue_wait"])]
+    {
+        rig.dispatch_all([0, 1].map(|n| waits(n).limit(limit.clone()))).await.unwrap();
+        rig.until_started(started).await;
+        assert!(told(&rig, 0).await.is_empty());
+        assert_eq!(told(&rig, 301).await, expected);
+    }
+    rig.stage.let_go(4);
+    worker.stop().await;
 }

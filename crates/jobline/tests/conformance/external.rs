@@ -24,7 +24,7 @@ fn kinds(settings: Value) -> Kinds {
 }
 
 fn shell(script: &str) -> Value {
-    json!({ "command": ["sh", "-c", script], "tries": 2, "backoff": [0], "env": { "MINE": "set" } })
+    json!({ "command": ["sh", "-c", script], "tries": 2, "backoff": 0, "env": { "MINE": "set" } })
 }
 
 async fn dispatch(rig: &Rig, kinds: &Kinds, payload: &str) -> JobId {

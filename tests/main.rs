@@ -5,10 +5,10 @@ pub mod harness;
 
 mod access;
 mod configuration;
+mod deployment;
 mod following;
 mod library;
 mod library_http;
-mod deployment;
 mod lists;
 mod monitoring;
 mod queue_commands;

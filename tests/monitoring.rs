@@ -25,7 +25,6 @@ async fn a_stuck_task_is_told_of_once_and_moves_to_the_retry_queue(mut setup: Se
     assert!(alerts.len() == 1 && alerts[0].body.contains(&book.url));
 
     let _worker = setup.worker(&["--queue", "retry,novel-chapters,chapter-content"]);
-    setup.run(&["workflow", "show", &task]).await.ok();
     until("the book's page to be read", || site.requests().iter().any(|request| book.url.ends_with(&request.path)))
         .await;
     let _rest = setup.worker(&[]);

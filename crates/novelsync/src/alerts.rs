@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use jobline::Seconds;
 use jobline::alerts::{Thresholds, Trouble};
-use jobs::App;
+use jobline::{Seconds, Worker};
+use jobs::{App, NOTIFICATIONS, Notice};
 use serde::Deserialize;
 
 const LOOK_EVERY: Duration = Duration::from_secs(20);
@@ -53,7 +53,31 @@ async fn look(app: &App, settings: &Settings, every: Duration) -> Result<()> {
     }));
     for incident in app.queue.new_incidents(troubles).await? {
         tracing::error!(alert = incident.kind, "{}", jobline::cli::printable(&incident.message));
-        app.tasks().requeue_if_stuck(&incident).await?;
+        if let Err(error) = pass_on(app, incident).await {
+            tracing::error!(%error, "that alert reached only the log");
+        }
+    }
+    send_stranded_notices(app).await
+}
+
+async fn pass_on(app: &App, incident: Trouble) -> Result<()> {
+    let requeued = app.tasks().requeue_if_stuck(&incident).await;
+    // News of a failing webhook would fail in turn, and so on for ever.
+    if incident.subject != NOTIFICATIONS {
+        let title = format!("novelsync: {}", incident.kind.replace('_', " "));
+        app.notify(Notice { kind: "alert".into(), title, message: incident.message, url: None }).await?;
+    }
+    Ok(requeued?)
+}
+
+/// The alert that no worker runs cannot wait for one.
+async fn send_stranded_notices(app: &App) -> Result<()> {
+    let (queues, workers) = tokio::try_join!(app.queue.queues(), app.queue.workers())?;
+    let waiting =
+        queues.iter().any(|queue| queue.name == NOTIFICATIONS && queue.ready + queue.parked + queue.delayed > 0);
+    if waiting && !workers.iter().any(|worker| worker.serves(NOTIFICATIONS)) {
+        let worker = Worker::new(&app.queue, app.jobs()).queues([NOTIFICATIONS]).stop_when_empty();
+        worker.run_until(std::future::pending()).await?;
     }
     Ok(())
 }

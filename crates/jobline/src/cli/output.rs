@@ -56,11 +56,7 @@ fn escaped(text: &str, escape: impl Fn(char) -> String) -> String {
 }
 
 /// Aligned columns with each row on one line, or `if_none`.
-pub fn table<const N: usize>(
-    head: [&str; N],
-    rows: impl IntoIterator<Item = [String; N]>,
-    if_none: &str,
-) -> String {
+pub fn table<const N: usize>(head: [&str; N], rows: impl IntoIterator<Item = [String; N]>, if_none: &str) -> String {
     let rows = rows.into_iter().map(|row| row.map(|text| cell(&text)));
     let rows: Vec<_> = [head.map(str::to_uppercase)].into_iter().chain(rows).collect();
     if rows.len() == 1 {

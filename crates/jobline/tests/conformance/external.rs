@@ -83,7 +83,7 @@ async fn output_is_capped(rig: Rig) {
 
 async fn a_timeout_or_a_cancel_ends_the_whole_process_group(rig: Rig) {
     let folder = tempfile::tempdir().unwrap();
-    for (timeout, end) in [(3, State::Failed), (0, State::Cancelled)] {
+    for (timeout, end) in [(5, State::Failed), (0, State::Cancelled)] {
         let command = ["sh", "-c", "sleep 600 & echo $! > $JOBLINE_ID; wait"];
         let kinds =
             kinds(json!({ "it": { "command": command, "dir": folder.path(), "tries": 1, "timeout": timeout } }));

@@ -1,6 +1,6 @@
 //! Opening a database.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
@@ -138,6 +138,14 @@ impl Db {
         match &self.0 {
             Pools::Postgres { pool, .. } => Some(pool),
             Pools::Sqlite { .. } => None,
+        }
+    }
+
+    /// The file, if this is SQLite.
+    pub fn path(&self) -> Option<PathBuf> {
+        match &self.0 {
+            Pools::Sqlite { writer, .. } => Some(writer.connect_options().get_filename().to_owned()),
+            Pools::Postgres { .. } => None,
         }
     }
 

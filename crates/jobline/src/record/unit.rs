@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use futures_util::future::BoxFuture;
 use jobline_sql::{Target, Tx, query};
 
 use super::State;
@@ -119,7 +120,12 @@ impl<'a> Unit<'a> {
     }
 
     /// Once this has committed it succeeds, even if a broker is down: the relay then delivers.
-    pub async fn commit(mut self) -> Result<()> {
+    pub fn commit(self) -> BoxFuture<'a, Result<()>> {
+        // Boxed, so that callers' futures stay small.
+        Box::pin(self.write_and_deliver())
+    }
+
+    async fn write_and_deliver(mut self) -> Result<()> {
         self.spread().await?;
         self.flush().await?;
         let pushed_here = matches!(self.place, Place::Own(_));

@@ -43,6 +43,20 @@ async fn a_job_that_blocks_its_thread_keeps_its_lease(rig: Rig) {
     assert_eq!((rig.stage.starts().len(), rig.in_broker().await), (1, 0));
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_long_write_to_sqlite_costs_no_worker_its_lease() {
+    let rig = Rig::sqlite().await;
+    rig.dispatch(waits("a")).await.unwrap();
+    let worker = start(Worker::new(&rig.elsewhere().await, rig.jobs()).lease(secs(3)));
+    rig.until_started(1).await;
+    let write = rig.db().begin().await.unwrap();
+    tokio::time::sleep(secs(5)).await;
+    assert!(rig.workers().await.unwrap()[0].alive);
+    drop(write);
+    rig.stage.let_go(1);
+    worker.stop().await;
+}
+
 async fn a_worker_that_lost_its_lease_cannot_end_the_job(rig: Rig) {
     let late = |name| job(name, [Do::WaitThen(Do::Return("late".into()).into()), Do::Return("in time".into())]);
     let step = rig.dispatch(late("step").tracked()).await.unwrap();

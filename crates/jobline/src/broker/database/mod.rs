@@ -1,7 +1,9 @@
 //! The `database` broker, on SQLite or Postgres. Each change is one transaction.
 
 mod exchange;
+mod lease_files;
 mod limits;
+mod sessions;
 mod wakeups;
 mod writes;
 
@@ -12,9 +14,10 @@ use async_trait::async_trait;
 use jobline_sql::{Batcher, Db, Target, query};
 
 use super::{Ack, Ask, Broker, Exchange, Leased, Limited, Parcel, SLICE, Session, Wake};
-use crate::clock::{Clock, millis, sql_now};
+use crate::clock::{Clock, sql_now};
 use crate::envelope::{Envelope, Ticket};
 use crate::{Error, Limit, QueueStatus, Result};
+use lease_files::LeaseFiles;
 use wakeups::Wakeups;
 use writes::Write;
 
@@ -23,6 +26,7 @@ const SENDER_MS: i64 = 3_600_000;
 
 pub(crate) struct DatabaseBroker {
     store: Store,
+    lease_files: Option<LeaseFiles>,
     permits: Batcher<Limit, Ask, Error>,
 }
 
@@ -52,16 +56,15 @@ impl DatabaseBroker {
     pub fn new(db: Db, clock: Clock) -> Self {
         let store = Store { db, clock, wakeups: Wakeups::new() };
         let shared = store.clone();
-        Self { store, permits: Batcher::spawn(SLICE, move |asked| shared.clone().permit_all(asked)) }
+        Self {
+            lease_files: LeaseFiles::beside(&store.db),
+            store,
+            permits: Batcher::spawn(SLICE, move |asked| shared.clone().permit_all(asked)),
+        }
     }
 
     fn db(&self) -> &Db {
         &self.store.db
-    }
-
-    /// What to add to the store's own time to get the end of a lease.
-    fn lease_offset(&self, lease: Duration) -> i64 {
-        self.store.clock.advanced() + millis(lease)
     }
 }
 
@@ -82,18 +85,11 @@ impl Broker for DatabaseBroker {
     }
 
     async fn open(&self, worker: &str, about: &str, lease: Duration) -> Result<()> {
-        let insert = query(concat!("INSERT INTO jobline_workers VALUES ($1, $2, $3 + ", sql_now!(), ", 0)"));
-        insert.bind(worker).bind(about).bind(self.lease_offset(lease)).run(self.db()).await?;
-        Ok(())
+        self.open_session(worker, about, lease).await
     }
 
     async fn renew(&self, worker: &str, lease: Duration) -> Result<bool> {
-        let update = query(concat!(
-            "UPDATE jobline_workers SET deadline = $2 + ",
-            sql_now!(),
-            " WHERE id = $1 AND deadline >= 0"
-        ));
-        Ok(update.bind(worker).bind(self.lease_offset(lease)).run(self.db()).await? > 0)
+        self.renew_session(worker, lease).await
     }
 
     async fn exchange(&self, exchange: Exchange<'_>) -> Result<Option<Leased>> {
@@ -101,10 +97,7 @@ impl Broker for DatabaseBroker {
     }
 
     async fn sessions(&self) -> Result<Vec<Session>> {
-        let select =
-            query(concat!("SELECT id, about, deadline < $1 + ", sql_now!(), " FROM jobline_workers ORDER BY id"));
-        let sessions = select.bind(self.store.clock.advanced()).all(self.db()).await?;
-        Ok(sessions.into_iter().map(|(id, about, expired)| Session { id, about, expired }).collect())
+        self.list_sessions().await
     }
 
     async fn held(&self, worker: &str, most: usize) -> Result<Vec<Envelope>> {
@@ -114,22 +107,7 @@ impl Broker for DatabaseBroker {
     }
 
     async fn revoke(&self, worker: &str, force: bool) -> Result<Option<usize>> {
-        let mut tx = self.db().begin().await?;
-        let revoke = query(concat!(
-            "UPDATE jobline_workers SET deadline = -1 WHERE id = $1 AND ($2 OR deadline < $3 + ",
-            sql_now!(),
-            ")"
-        ));
-        if revoke.bind(worker).bind(force).bind(self.store.clock.advanced()).run(&mut tx).await? == 0 {
-            return Ok(None);
-        }
-        let (held,): (i64,) =
-            query("SELECT COUNT(*) FROM jobline_jobs WHERE worker = $1").bind(worker).one(&mut tx).await?;
-        if held == 0 {
-            query("DELETE FROM jobline_workers WHERE id = $1").bind(worker).run(&mut tx).await?;
-        }
-        tx.commit().await?;
-        Ok(Some(held as usize))
+        self.revoke_session(worker, force).await
     }
 
     async fn release(&self, worker: &str, acks: &[Ack]) -> Result<()> {

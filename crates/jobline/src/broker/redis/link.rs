@@ -1,5 +1,6 @@
 //! One shared connection to Redis, made again after any failure.
 
+use futures_util::future::BoxFuture;
 use redis::aio::MultiplexedConnection;
 use redis::{Cmd, ErrorKind, FromRedisValue, ServerErrorKind};
 use tokio::sync::Mutex;
@@ -46,8 +47,14 @@ impl Link {
         if let Some(connection) = &*self.connection.lock().await {
             return Ok(connection.clone());
         }
-        let client = self.address.client().await?;
-        let connection = client.get_multiplexed_async_connection_with_config(&timeouts()).await?;
+        let connection = self.dial().await?;
         Ok(self.connection.lock().await.get_or_insert(connection).clone())
+    }
+
+    /// Boxed, since this future is large and deep, and every command's would otherwise hold it.
+    fn dial(&self) -> BoxFuture<'_, Result<MultiplexedConnection>> {
+        Box::pin(async {
+            Ok(self.address.client().await?.get_multiplexed_async_connection_with_config(&timeouts()).await?)
+        })
     }
 }

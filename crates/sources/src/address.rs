@@ -76,11 +76,16 @@ pub fn same_page(one: &Url, other: &Url) -> bool {
 }
 
 /// The path without an extension.
-fn stem(url: &Url) -> &str {
+pub fn stem(url: &Url) -> &str {
     let path = bare_path(url);
     path.rsplit_once('.')
         .filter(|(_, extension)| extension.chars().all(|c| c.is_ascii_alphabetic()))
         .map_or(path, |parts| parts.0)
+}
+
+/// Whether `page` is filed under `url`, as `/b/7/1.html` is under `/b/7/` and `/b/7.html`.
+pub fn is_above(url: &Url, page: &Url) -> bool {
+    url.query().is_none() && page.path().strip_prefix(stem(url)).is_some_and(|rest| rest.starts_with('/'))
 }
 
 /// The ways to read a URL as a page of something.

@@ -1,11 +1,13 @@
 //! Reads the page that a user submits, and the further pages of its list.
 
+use url::Url;
+
 use crate::links::Role;
 use crate::list::{self, List};
 use crate::reading::Reading;
 use crate::story::Found;
 use crate::{BookPage, ChapterLink, Layout, ListPage, ListRequest, More, Page, ProblemKind, Report, Rules, Status};
-use crate::{gate, info, numbers};
+use crate::{address, gate, info, numbers};
 
 /// A text of this many bytes is more than a synopsis or a notice.
 const STORY: usize = 1200;
@@ -30,8 +32,14 @@ impl Rules {
             report.problems.clear();
         }
         let follow_up = list::follow_up(&reading, &list, None, &mut report);
-        book.list = ListPage { chapters: Vec::new(), newest_first: list.newest_first, more: follow_up.more };
-        let up = reading.url_for(&[Role::Book, Role::Index, Role::FullIndex]);
+        book.list = ListPage {
+            chapters: Vec::new(),
+            newest_first: list.newest_first,
+            more: follow_up.more,
+            detour: follow_up.detour,
+        };
+        let up = reading.url_for(&[Role::Book, Role::Index, Role::FullIndex]).or_else(|| breadcrumb(&reading));
+        let up = up.filter(|_| !matches!(&book.list.more, More::Instead(_)) || reading.rule.list.request.is_empty());
         let is_serial = has_neighbours || reading.url_for(&[Role::Next, Role::NextPage, Role::Previous]).is_some();
         book.layout = match (follow_up.earlier, up.filter(|_| is_story && is_serial)) {
             (Some(url), _) | (_, Some(url)) => Layout::SeeBook(url),
@@ -60,12 +68,19 @@ impl Rules {
         };
         note_doubts(&reading, &list, &book.list.more, &mut report);
         book.list.chapters.append(&mut list.chapters);
+        // A download page labels its link with the file's name.
+        if let [only] = &mut book.list.chapters[..]
+            && only.url.path().ends_with(&only.title)
+            && only.title.contains(".htm")
+        {
+            only.title.clone_from(&book.info.title);
+        }
         BookPage { report, ..book }
     }
 
     /// Reads the answer to a request for a page of the list.
     pub fn read_list(&self, page: Page, request: &ListRequest) -> (ListPage, Report) {
-        let reading = match Reading::new(self, page, request.rule.as_deref().and_then(|name| self.by_name(name))) {
+        let reading = match Reading::new(self, page, Some(request)) {
             Ok(reading) => reading,
             Err(problem) => return (ListPage::default(), problem.into()),
         };
@@ -76,7 +91,7 @@ impl Rules {
             report_no_chapters(Some(&Found::new(&reading, None, &mut Report::default())), &mut report);
         }
         note_doubts(&reading, &list, &more, &mut report);
-        (ListPage { chapters: list.chapters, newest_first: list.newest_first, more }, report)
+        (ListPage { chapters: list.chapters, newest_first: list.newest_first, more, detour: None }, report)
     }
 }
 
@@ -84,7 +99,7 @@ impl Rules {
 fn is_story(found: &Found, list: &List, has_neighbours: bool) -> bool {
     let (reading, tree) = (found.reading, &found.reading.tree);
     let is_synopsis = tree.ancestry(found.story.container).take(3).any(|node| tree[node].marks.synopsis);
-    let is_ruled = reading.rule.chapter.text.iter().any(|selector| !tree.select(selector).is_empty());
+    let is_ruled = found.is_ruled && reading.rule.is_strict();
     let is_numbered = numbers::is_chapter_title(&found.story.title)
         && reading.url_for(&[Role::Next, Role::NextPage, Role::Previous]).is_some();
     let is_catalogued = tree.meta(&["og:novel:latest_chapter_url", "og:novel:latest_chapter_name"]).is_some();
@@ -96,6 +111,12 @@ fn is_story(found: &Found, list: &List, has_neighbours: bool) -> bool {
         && (has_neighbours && (found.size() > 300 || !list.is_sure)
             || is_numbered && (!list.is_sure || found.size() > STORY)
             || stands_alone)
+}
+
+/// The deepest linked page that this one is filed under.
+fn breadcrumb(reading: &Reading) -> Option<Url> {
+    let urls = reading.links.iter().take(300).filter_map(|link| link.local_url(&reading.tree));
+    urls.filter(|url| url.path() != "/" && address::is_above(url, &reading.tree.url)).max_by_key(|url| url.path().len())
 }
 
 /// A chapter with no way to a list: the book is whatever its links lead through.

@@ -5,6 +5,7 @@ use url::Url;
 use crate::links::Role;
 use crate::reading::Reading;
 use crate::story::{Found, without_page_marker};
+use crate::words::excerpt;
 use crate::{ChapterPage, Listed, Page, ProblemKind, Report, Rules, address, gate, next_page};
 
 /// A text of fewer bytes than this needs something to vouch for it.
@@ -39,23 +40,17 @@ impl Rules {
 }
 
 fn note_doubts(found: &Found, report: &mut Report) {
-    let (reading, tree) = (found.reading, &found.reading.tree);
-    let is_unfilled = |index: usize| {
-        let node = &tree[index];
-        let named =
-            node.marks.content && node.has_attr("id") && node.tag() == "div" && node.chrome == 0 && node.hidden == 0;
-        named && reading.lines_in(index).iter().all(|line| line.text.len() < 30)
-    };
-    if found.size() >= SHORT || found.story.is_vouched {
-        return;
-    }
-    if (0..tree.nodes.len()).any(is_unfilled) && !is_unfilled(found.story.container) {
-        report.add(
-            ProblemKind::Placeholder,
-            "the place for the text is empty; it may be unwritten, or loaded by a script",
-        );
-    } else if !reading.links.iter().any(|link| link.role.is_some_and(Role::is_navigation)) {
+    let has_navigation = found.reading.links.iter().any(|link| link.role.is_some_and(Role::is_navigation));
+    if found.size() < SHORT && !found.story.is_vouched && !has_navigation {
         report.add(ProblemKind::Unsure, "the text is very short, and nothing on the page marks it as a chapter");
+    } else if gate::has_swapped_characters(found) {
+        report.add(ProblemKind::Unsure, "the site seems to have swapped common characters for rare ones");
+    } else if let Some(line) = found.left_out() {
+        let message = format!(
+            "text beside the story was left out, from {}; if it belongs, name the story's element in a rule",
+            excerpt(line)
+        );
+        report.add(ProblemKind::Unsure, message);
     }
 }
 
@@ -63,15 +58,8 @@ fn next_chapter(reading: &Reading, next_page: Option<&Url>) -> Option<Url> {
     let urls = |roles| reading.links_for(roles).filter_map(|link| link.local_url(&reading.tree));
     // The last chapter's "next" often leads back to the list.
     let back: Vec<Url> = urls(&[Role::Index, Role::Book]).take(8).collect();
-    let is_above = |url: &Url| {
-        url.query().is_none()
-            && reading
-                .tree
-                .url
-                .path()
-                .strip_prefix(url.path().trim_end_matches('/'))
-                .is_some_and(|rest| rest.starts_with('/'))
-    };
+    // `/story/2` follows `/story`, so only a URL above this one is out.
+    let is_above = |url: &Url| address::is_above(url, &reading.tree.url);
     urls(&[Role::NextChapter, Role::Next, Role::NextPage])
         .find(|url| Some(url) != next_page && !is_above(url) && !back.iter().any(|list| address::same_page(list, url)))
 }

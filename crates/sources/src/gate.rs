@@ -3,6 +3,7 @@
 //! Stories use these words too. So a phrase counts only on a page with little text, or right where the text ends,
 //! and never in speech.
 
+use crate::html::{Line, Node};
 use crate::links::Role;
 use crate::story::Found;
 use crate::words::{Pattern, excerpt, is_speech, pattern};
@@ -10,12 +11,14 @@ use crate::{Problem, ProblemKind};
 
 /// A notice is no longer than this many bytes.
 const NOTICE: usize = 700;
+/// A notice in the place of a text has no more lines than this.
+const NOTICE_LINES: usize = 4;
 /// A teaser is no longer than this many bytes.
 const TEASER: usize = 2500;
 
 static THROTTLED: Pattern = pattern!(
     "(?:[访訪][问問]|[请請]求|操作|刷新)(?:速度|[频頻]率)?(?:太|[过過][于於]?)(?:[频頻]繁|快|高|多)",
-    "too many requests|rate.?limit|(?:requests?|reading|browsing|going|pages) too (?:fast|quickly|frequent)|slow down.{0,40}(?:request|try again)",
+    "(?:^|429.{0,3}|you.{0,24}|error.{0,3})too many requests|rate.?limit|(?:requests?|reading|browsing|going|pages) too (?:fast|quickly|frequent)|slow down.{0,40}(?:request|try again)",
     "アクセスが集中|アクセス(?:が|数が)?(?:多すぎ|過多)|リクエストが多|時間を[おあ空置][いけ]て",
 );
 static CHALLENGE: Pattern = pattern!(
@@ -50,6 +53,9 @@ static PLACEHOLDER: Pattern = pattern!(
 );
 static TRUNCATED: Pattern = pattern!("[内內]容加[载載]失[败敗]", "(?:content|chapter) failed to load");
 
+/// A login that is asked for one of these keeps no one from the text.
+static ABOUT_EXTRAS: Pattern = pattern!("comment|review|bookmark|[评評][论論価]|[书書][签籤架]|感想|ブックマーク");
+
 /// What stands in the way of any kind of page.
 pub fn refusal(found: &Found) -> Option<Problem> {
     if found.size() > NOTICE {
@@ -57,24 +63,27 @@ pub fn refusal(found: &Found) -> Option<Problem> {
     }
     let (reading, tree) = (found.reading, &found.reading.tree);
     // A chapter in its usual place is judged by its own words. Any other page is judged by all of them.
-    let in_place = found.story.is_vouched
-        && found.size() > 0
-        && reading.links.iter().any(|link| link.role.is_some_and(Role::is_navigation));
+    let in_place =
+        found.story.is_vouched && reading.links.iter().any(|link| link.role.is_some_and(Role::is_navigation));
+    if in_place && found.story.lines.len() > NOTICE_LINES {
+        return None;
+    }
     let others = reading.lines.iter().filter(|line| !in_place && !line.is_links() && reading.is_matter(line));
     let title = (!in_place).then_some(&*tree.title);
     let texts: Vec<&str> = found.texts().chain(others.take(200).map(|line| &*line.text)).chain(title).collect();
     let says = |pattern: &Pattern| saying(texts.iter().copied(), pattern);
-    let has = |test: &dyn Fn(&crate::html::Node) -> bool, what: &str| {
-        (!in_place && found.size() < NOTICE / 2 && tree.nodes.iter().any(test)).then(|| what.to_owned())
+    let scope = tree.span(if in_place { found.story.container } else { 0 });
+    let has = |test: &dyn Fn(&Node) -> bool, what: &str| {
+        let in_header = |index| {
+            tree.ancestry(index).any(|node| tree[node].tag() == "header" || tree[node].is_named(&["header", "top"]))
+        };
+        let shows = |index: usize| {
+            test(&tree[index]) && tree[index].hidden == 0 && !tree[index].in_comments && !in_header(index)
+        };
+        (found.size() < NOTICE / 2 && scope.clone().any(shows)).then(|| what.to_owned())
     };
-    let check = || {
-        has(
-            &|node| node.is_named(&["captcha", "recaptcha", "turnstile", "challenge"]) && !node.in_comments,
-            "a challenge form",
-        )
-    };
-    let password =
-        || has(&|node| node.attr("type") == "password" && node.hidden == 0 && node.chrome == 0, "a password form");
+    let check = || has(&|node| node.is_named(&["captcha", "recaptcha", "turnstile", "challenge"]), "a challenge form");
+    let password = || has(&|node| node.attr("type") == "password" && node.chrome == 0, "a password form");
     let problem = |kind, what: &'static str| move |sign: String| Problem::new(kind, format!("{what} ({sign})"));
     (says(&THROTTLED).map(problem(ProblemKind::Throttled, "the site says that requests come too fast")))
         .or_else(|| {
@@ -99,7 +108,9 @@ pub fn refusal(found: &Found) -> Option<Problem> {
 }
 
 fn saying<'a>(mut texts: impl Iterator<Item = &'a str>, pattern: &Pattern) -> Option<String> {
-    texts.find(|text| text.len() < 400 && !is_speech(text) && pattern.is_match(text)).map(excerpt)
+    texts
+        .find(|text| text.len() < 400 && !is_speech(text) && pattern.is_match(text) && !ABOUT_EXTRAS.is_match(text))
+        .map(excerpt)
 }
 
 fn locked(sign: String) -> Problem {
@@ -113,10 +124,11 @@ pub fn withheld(found: &Found, is_empty: bool, listed_as_locked: bool) -> Option
     let ending = reading.lines.iter().take(last + 8).skip(last.saturating_sub(2));
     let ending =
         ending.filter(|line| reading.tree[line.start()].hidden == 0 && !reading.tree[line.start()].in_comments);
-    let texts = || ending.clone().map(|line| &*line.text);
+    let buttons = || reading.links_in(reading.start_of(last)..reading.start_of(last + 8)).map(|link| &*link.label);
+    let texts = || ending.clone().map(|line| &*line.text).chain(buttons());
     let ruled = reading.rule.chapter.locked.as_ref().filter(|selector| !reading.tree.select(selector).is_empty());
     let marked = || {
-        let walled = |line: &crate::html::Line| {
+        let walled = |line: &Line| {
             reading
                 .tree
                 .ancestry(line.start())
@@ -132,8 +144,7 @@ pub fn withheld(found: &Found, is_empty: bool, listed_as_locked: bool) -> Option
     if let Some(sign) = sign {
         return Some(locked(sign));
     }
-    if let Some(sign) = saying(texts().filter(|_| size < TEASER), &LOGIN).filter(|sign| !sign.contains(['评', '評']))
-    {
+    if let Some(sign) = saying(texts().filter(|_| size < TEASER), &LOGIN) {
         return Some(Problem::new(
             ProblemKind::Login,
             format!("the site asks for a login before the rest of the text ({sign})"),
@@ -180,4 +191,11 @@ pub fn scrambled(found: &Found) -> Option<Problem> {
         return None;
     };
     Some(Problem::new(ProblemKind::Scrambled, format!("the text is protected: only {how} makes it readable")))
+}
+
+/// Whether characters from CJK Extension A, which real text all but never uses, are common here.
+pub fn has_swapped_characters(found: &Found) -> bool {
+    let is_rare = |pair: &&[u8]| matches!(pair, [0xe3, 0x90..] | [0xe4, ..0xb7]);
+    let rare: usize = found.texts().map(|text| text.as_bytes().windows(2).filter(is_rare).count()).sum();
+    rare >= 10 && rare * 200 > found.size()
 }

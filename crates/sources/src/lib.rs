@@ -30,7 +30,8 @@ mod words;
 pub use limits::{MAX_ATTRIBUTES, MAX_DEPTH, MAX_LIST_PAGES, MAX_NODES, MAX_PAGE_BYTES, MAX_RULE_BYTES};
 pub use list::merge_pages;
 pub use model::{
-    BookInfo, BookPage, ChapterLink, ChapterPage, Layout, ListPage, ListRequest, Listed, More, Page, Site, Status,
+    BookInfo, BookPage, ChapterLink, ChapterPage, Detour, Layout, ListPage, ListRequest, Listed, More, Page, Site,
+    Status,
 };
 pub use report::{Decision, Problem, ProblemKind, Remedy, Report};
 pub use rules::{RuleError, RuleSummary, Rules};

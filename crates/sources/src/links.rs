@@ -45,7 +45,7 @@ impl Role {
     }
 }
 
-/// An `a` element, or anything else that leads somewhere on a click.
+/// An `a` element, a button, or anything else that leads somewhere on a click.
 pub struct Link {
     pub node: usize,
     pub label: String,
@@ -78,7 +78,9 @@ pub fn target(tree: &Tree, index: usize) -> Option<Url> {
 pub fn links(tree: &Tree) -> Vec<Link> {
     let clickable = |&index: &usize| {
         let node = &tree[index];
-        let leads = node.tag() == "a" || node.has_attr("data-href") || node.attr("onclick").contains("location");
+        let leads = matches!(node.tag(), "a" | "button")
+            || node.has_attr("data-href")
+            || node.attr("onclick").contains("location");
         leads && !node.aside
     };
     let link = |node| {

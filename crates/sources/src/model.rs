@@ -1,5 +1,6 @@
 //! What goes into extraction and what comes out.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use document::Document;
@@ -96,6 +97,18 @@ pub struct ListPage {
     pub newest_first: bool,
     /// Where the list goes on.
     pub more: More,
+    /// Another way to the chapters, where `more` is [`More::Unreachable`] and the book's start is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detour: Option<Detour>,
+}
+
+/// Reaches what a list does not show by following [`ChapterPage::next_chapter`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Detour {
+    /// The book's first chapter. If the list starts with it, the links need only be followed from the list's end.
+    pub first: Url,
+    /// How many chapters the book has at least. If the links end before that, the book has a gap.
+    pub at_least: usize,
 }
 
 /// Where a list goes on.
@@ -126,6 +139,9 @@ pub struct ListRequest {
     /// The rule that read the book's page.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
+    /// The rule's variables, as the book's page gave them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub vars: BTreeMap<String, String>,
     /// What to ask instead if the site refuses this request with a 4xx status.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fallback: Option<Box<ListRequest>>,

@@ -38,6 +38,11 @@ pub fn is_volume_title(label: &str) -> bool {
     VOLUME.is_match(label)
 }
 
+/// The runs of ASCII digits in a text.
+pub fn digit_runs(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty())
+}
+
 fn english(word: &str) -> Option<u64> {
     const WORDS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen \
         fifteen sixteen seventeen eighteen nineteen twenty";

@@ -3,7 +3,7 @@
 use crate::html::{self, Line, Tree};
 use crate::links::{self, Link, Role};
 use crate::rules::{Context, Rule};
-use crate::{Page, Problem, ProblemKind, Report, Rules};
+use crate::{ListRequest, Page, Problem, ProblemKind, Report, Rules};
 
 /// A parsed page with its lines, its links and its rule.
 pub struct Reading<'a> {
@@ -17,8 +17,9 @@ pub struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    /// `known` is the rule that read the book's page, if this page is part of its list.
-    pub fn new(rules: &'a Rules, page: Page, known: Option<&'a Rule>) -> Result<Self, Problem> {
+    /// `request` is what fetched the page, if it is part of a list. It is then read by the rule that read the book.
+    pub fn new(rules: &'a Rules, page: Page, request: Option<&ListRequest>) -> Result<Self, Problem> {
+        let known = request.and_then(|request| rules.by_name(request.rule.as_ref()?));
         let by_host = known.or_else(|| rules.by_host(page.url));
         let text = html::decode(page, by_host.and_then(|rule| rule.charset.as_deref().copied()))?;
         let mut tree = Tree::parse(&text, page.url)?;
@@ -26,7 +27,7 @@ impl<'a> Reading<'a> {
         for selector in rule.remove.iter() {
             tree.remove(selector);
         }
-        let context = Context::new(rule, &tree, &text);
+        let context = Context::new(rule, &tree, &text, request.map(|request| request.vars.clone()).unwrap_or_default());
         Ok(Self { lines: html::lines(&tree), links: links::links(&tree), tree, rule, context })
     }
 
@@ -53,6 +54,18 @@ impl<'a> Reading<'a> {
     /// The first such link that leads to another page of the site.
     pub fn url_for(&self, roles: &[Role]) -> Option<url::Url> {
         self.links_for(roles).find_map(|link| link.local_url(&self.tree))
+    }
+
+    /// The shown links and buttons in a range of nodes.
+    pub fn links_in(&self, nodes: std::ops::Range<usize>) -> impl Iterator<Item = &Link> {
+        let rest = &self.links[self.links.partition_point(|link| link.node < nodes.start)..];
+        let is_shown = |link: &&Link| self.tree[link.node].hidden == 0 && !self.tree[link.node].in_comments;
+        rest.iter().take_while(move |link| link.node < nodes.end).filter(is_shown)
+    }
+
+    /// The first node of a line, or the end of the page.
+    pub fn start_of(&self, line: usize) -> usize {
+        self.lines.get(line).map_or(self.tree.nodes.len(), Line::start)
     }
 
     /// The index of the first line that ends after this node starts.

@@ -3,9 +3,11 @@
 mod demo;
 mod doctor;
 mod library;
+mod inspect;
 mod manuals;
 mod schedule;
 mod serve;
+mod sites;
 mod supervise;
 mod sync;
 pub mod worker;
@@ -24,6 +26,11 @@ pub enum Command {
     Serve(serve::Args),
     #[command(flatten)]
     Library(library::Command),
+    /// Show what would be read from one page, and which rule or heuristic decided
+    Inspect(inspect::Args),
+    /// List and check site rules
+    #[command(subcommand)]
+    Sources(sites::Command),
     /// Look at and control queues, workers and failed jobs
     Queue(jobline::cli::QueueArgs),
     /// Look at, cancel and retry chains, batches and DAGs
@@ -58,6 +65,8 @@ impl Command {
             Self::Sync(args) => sync::run(args, config).await,
             Self::Serve(args) => serve::run(args, config).await,
             Self::Library(command) => command.run(config).await,
+            Self::Inspect(args) => inspect::run(args, config).await,
+            Self::Sources(command) => sites::run(command, &config),
             Self::Queue(args) => Ok(args.run(&config.queue().await?).await?),
             Self::Workflow(args) => Ok(args.run(&config.queue().await?).await?),
             Self::Schedule(args) => schedule::run(args, config).await,

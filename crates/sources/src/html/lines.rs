@@ -50,7 +50,11 @@ pub fn lines(tree: &Tree) -> Vec<Line> {
             lines.push(std::mem::take(line));
         }
     };
-    for (index, node) in tree.nodes.iter().enumerate().filter(|(index, _)| tree.is_in_line(*index)) {
+    for (index, node) in tree.nodes.iter().enumerate() {
+        line.rich |= node.marks.footnote;
+        if !tree.is_in_line(index) {
+            continue;
+        }
         if node.block != block {
             finish(&mut line);
             (block, breaks) = (node.block, 0);
@@ -77,7 +81,7 @@ pub fn lines(tree: &Tree) -> Vec<Line> {
             line.rich |=
                 !node.is_text() || node.style != Style::PLAIN || matches!(tree[node.parent].tag(), "ruby" | "rb" | "a");
         }
-        line.rich |= node.tag() == "ruby" || node.marks.footnote;
+        line.rich |= node.tag() == "ruby";
     }
     finish(&mut line);
     lines

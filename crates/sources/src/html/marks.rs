@@ -37,7 +37,10 @@ pub(super) fn name_words(names: &str, mut each: impl FnMut(&str)) {
     let mut word = String::new();
     // Utility classes (`md:flex`, `w-[3px]`) and states (`has-sidebar`) say nothing of what an element is.
     let says_what = |name: &&str| {
-        !name.contains([':', '[']) && !["has-", "no-", "with-", "tag-", "category-"].iter().any(|p| name.starts_with(p))
+        !name.contains([':', '['])
+            && !["has-", "no-", "with-", "tag-", "category-", "text-", "justify-", "align-"]
+                .iter()
+                .any(|p| name.starts_with(p))
     };
     for name in names.split_ascii_whitespace().filter(says_what) {
         // Generated names are letters and digits at random, and would spell `ad` now and then.
@@ -126,7 +129,10 @@ impl Marks {
 }
 
 fn is_hiding_class(class: &str) -> bool {
-    matches!(class, "hidden" | "hide" | "d-none" | "invisible" | "sr-only" | "visually-hidden" | "screen-reader-text")
+    matches!(
+        class,
+        "hidden" | "hide" | "d-none" | "invisible" | "sr-only" | "visually-hidden" | "screen-reader-text" | "is-hidden"
+    ) || class.ends_with("-hide") && !class.contains("scroll")
 }
 
 /// The emphasis that an element gives its text.

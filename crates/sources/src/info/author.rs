@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::Finding;
+use super::{Finding, unescaped};
 use crate::html::{Line, collapse};
 use crate::reading::Reading;
 use crate::words::{Pattern, key, pattern};
@@ -32,15 +32,16 @@ pub fn find(reading: &Reading, linked_data: &Json, title: &str) -> Finding<Strin
         tree.meta(&["og:novel:author", "books:author", "book:author"]).or(person["name"].as_str()).or(person.as_str());
     // The page's own facts follow its title. What comes before is the site's, or another book's.
     let title_key = key(title);
-    let is_title =
-        |line: &Line| line.text.len() < title.len() + 60 && !line.is_links() && key(&line.text).contains(&title_key);
+    let is_title = |line: &Line| {
+        line.text.len() < title.len() + 60 && line.linked < line.text.len() && key(&line.text).contains(&title_key)
+    };
     let start = reading.lines.iter().take(600).position(|line| reading.is_matter(line) && is_title(line)).unwrap_or(0);
     let from = reading.lines.get(start.saturating_sub(1)).map_or(0, Line::start);
     let near = (start + 25).min(reading.lines.len());
     let near_end = reading.lines.get(near).map_or(tree.nodes.len(), Line::start);
     let site = tree.meta(&["og:site_name"]);
     let found = |name: Option<String>, by| name.map(|name| (name, by));
-    found(declared.and_then(clean), "declared by the page")
+    found(declared.and_then(|name| clean(&unescaped(name))), "declared by the page")
         .or_else(|| found(labelled(reading, start..near), "labelled name"))
         .or_else(|| found(named(reading, from..near_end), "element named for the author"))
         .or_else(|| found(labelled(reading, 0..reading.lines.len().min(start + 400)), "labelled name"))
@@ -122,7 +123,10 @@ fn named(reading: &Reading, nodes: std::ops::Range<usize>) -> Option<String> {
 }
 
 fn profile_link(reading: &Reading, nodes: std::ops::Range<usize>) -> Option<String> {
-    let near = reading.links.iter().filter(|link| nodes.contains(&link.node) && link.role.is_none());
+    let near = reading
+        .links
+        .iter()
+        .filter(|link| nodes.contains(&link.node) && link.role.is_none() && reading.tree[link.node].chrome == 0);
     near.filter(|link| PROFILE.is_match(reading.tree[link.node].attr("href"))).find_map(|link| clean(&link.label))
 }
 

@@ -59,7 +59,7 @@ pub fn synopsis(reading: &Reading) -> Finding<String> {
             .take(20)
             .filter(innermost)
             .filter_map(of_node)
-            .find(|text| text.len() > 30)
+            .find(|text| text.len() > 30 && !STATUS_LABEL.is_match(text))
     };
     let labelled = || {
         let at =
@@ -68,7 +68,7 @@ pub fn synopsis(reading: &Reading) -> Finding<String> {
             reading.lines[at + 1..].iter().take_while(|line| !line.is_links() && crate::words::is_prose(&line.text));
         paragraphs([&reading.lines[at]].into_iter().chain(prose).map(|line| &*line.text))
     };
-    let declared = || paragraphs(tree.meta(&["og:description", "description"])?.lines());
+    let declared = || paragraphs(super::unescaped(tree.meta(&["og:description", "description"])?).lines());
     (ruled.map(|text| (text, "rule: book.synopsis")))
         .or_else(|| Some((named()?, "element named as the synopsis")))
         .or_else(|| Some((labelled()?, "labelled text")))
@@ -112,9 +112,11 @@ pub fn status(reading: &Reading) -> Finding<Status> {
     };
     // A link that says "Completed" leads to a list of other books.
     let badge = || {
+        let first_heading = tree.tagged("h1").next().map_or(0, |heading| reading.line_at(heading));
         let texts = lines()
+            .filter(|(at, _)| *at < first_heading + 40)
             .flat_map(|(_, line)| line.nodes.clone())
-            .filter(|&node| tree[node].link == 0 && tree[node].text.len() < 200);
+            .filter(|&node| tree[node].link == 0 && tree[node].text.len() < 200 && !tree[node].aside);
         texts.take(300).find_map(|node| status_word(tree[node].text.trim()))
     };
     declared.or_else(|| Some((labelled()?, "labelled status"))).or_else(|| Some((badge()?, "status badge")))

@@ -38,6 +38,11 @@ fn decided<T>(report: &mut Report, part: &'static str, finding: Finding<T>) -> O
     Some(value)
 }
 
+/// Templates often escape a declared value twice.
+fn unescaped(text: &str) -> String {
+    dom_query::Document::fragment(text.replace('<', "&lt;")).text().into()
+}
+
 /// The page's JSON-LD object for a book, or null.
 fn linked_data(tree: &Tree) -> Json {
     let scripts = tree.scripts().filter(|script| script.attr("type") == "application/ld+json");

@@ -2,9 +2,10 @@
 
 use serde_json::Value as Json;
 
-use super::Finding;
+use super::{Finding, unescaped};
 use crate::address;
 use crate::html::collapse;
+use crate::links::role_of_label;
 use crate::reading::Reading;
 use crate::words::{Pattern, key, pattern};
 
@@ -12,6 +13,7 @@ use crate::words::{Pattern, key, pattern};
 static TRAILER: Pattern = pattern!(
     "[ ,，:：]*(?:小[说說])?(?:的?最新章[节節]|全部章[节節]|章[节節](?:列表|目[录錄])|目[录錄]$|全文(?:免[费費])?[阅閱][读讀]|免[费費](?:在[线線])?[阅閱][读讀]|在[线線][阅閱][读讀]|[无無][弹彈]窗|txt(?:全集)?下[载載]).*",
     " ?(?:[(（]?作者[:：].*|[-–—|:] ?(?:table of contents|chapter list|chapters|index|目次)$|の?目次$)",
+    " (?:(?:light |web )?novel )?(?:read )?(?:novel )?online (?:for )?free.*",
 );
 /// What sites put before one, or in its place.
 static LEADER: Pattern =
@@ -20,10 +22,25 @@ static LEADER: Pattern =
 pub fn find(reading: &Reading, linked_data: &Json) -> Finding<String> {
     let tree = &reading.tree;
     let declared = tree.meta(&["og:novel:book_name", "og:novel:novel_name"]).or(linked_data["name"].as_str());
-    let declared = declared.map(clean).filter(|title| !title.is_empty()).map(|title| (title, "declared by the page"));
+    // Some sites fill that field with the whole page title, sales talk included.
+    let is_padded = |title: &str| title == tree.title && parts(title).count() > 1;
+    let declared = declared.filter(|title| !is_padded(title)).map(|title| clean(&unescaped(title)));
+    let declared = declared.filter(|title| !title.is_empty()).map(|title| (title, "declared by the page"));
     let page_titles: Vec<&str> = tree.meta(&["og:title"]).into_iter().chain([&*tree.title]).collect();
-    let from_page_title =
-        || page_titles.iter().flat_map(|title| parts(title)).map(clean).find(|title| !title.is_empty());
+    let is_home = |title: &str| {
+        reading
+            .links
+            .iter()
+            .any(|link| link.label == title && link.local_url(tree).is_some_and(|url| url.path() == "/"))
+    };
+    let from_page_title = || {
+        let mut titles = page_titles
+            .iter()
+            .flat_map(|title| parts(title))
+            .map(|part| clean(part.split(" by ").next().unwrap_or(part)))
+            .filter(|title| !title.is_empty());
+        titles.clone().find(|title| !is_home(title)).or(titles.next())
+    };
     declared
         .or_else(|| Some((heading(reading, &page_titles)?, "heading that the page title repeats")))
         .or_else(|| Some((from_page_title()?, "page title")))
@@ -40,7 +57,7 @@ fn clean(text: &str) -> String {
 }
 
 /// A page title's pieces: the book, the author, the site and so on.
-fn parts(title: &str) -> impl Iterator<Item = &str> {
+fn parts(title: &str) -> impl Iterator<Item = &str> + Clone {
     title.split(['|', '_', '｜']).flat_map(|part| part.split(" - ")).flat_map(|part| part.split(" – ")).map(str::trim)
 }
 
@@ -49,6 +66,15 @@ fn heading(reading: &Reading, page_titles: &[&str]) -> Option<String> {
     let keys: Vec<String> = page_titles.iter().map(|title| key(title)).collect();
     let site_names = [tree.meta(&["og:site_name"]).map(key), Some(key(address::site_name(&tree.url)))];
     let last_part = parts(&tree.title).skip(1).last().map(key);
+    // A list's own page links up to its book by the book's name.
+    let links_up = |index: usize| {
+        let url = (tree[index].link == index).then(|| tree.resolve(tree[index].attr("href"))).flatten();
+        url.is_some_and(|url| {
+            address::is_above(&url, &tree.url)
+                && url.path().contains(char::is_numeric)
+                && role_of_label(&tree.label(index)).is_none()
+        })
+    };
     let is_candidate = |&index: &usize| {
         let node = &tree[index];
         let is_set_apart = node.is_heading()
@@ -56,14 +82,16 @@ fn heading(reading: &Reading, page_titles: &[&str]) -> Option<String> {
             || matches!(node.tag(), "b" | "strong")
             || node.attr("itemprop") == "name"
             || !node.is_text() && node.is_named(&["name"]);
-        is_set_apart && !node.aside && !node.in_comments
+        (is_set_apart || index < 2000 && links_up(index)) && !node.aside && !node.in_comments
     };
     let scored = (0..tree.nodes.len()).filter(is_candidate).take(300).flat_map(|index| {
         // A badge or a byline may share the heading, in an element of its own.
         let own_words = tree.label_without(index, |inner| {
             matches!(inner.tag(), "span" | "small" | "em" | "i" | "a" | "sup" | "div" | "p")
         });
-        [tree.label(index), own_words].map(|text| (index, clean(&text)))
+        let first_part =
+            tree.children(index).find(|&child| !tree.label(child).is_empty()).map(|child| tree.label(child));
+        [tree.label(index), own_words, first_part.unwrap_or_default()].map(|text| (index, clean(&text)))
     });
     let scored = scored.filter_map(|(index, title)| {
         let (node, title_key) = (&tree[index], Some(key(&title)).filter(|key| !key.is_empty() && key.len() < 400)?);
@@ -73,17 +101,18 @@ fn heading(reading: &Reading, page_titles: &[&str]) -> Option<String> {
                 .is_some_and(|url| url.path() == "/" && url.query().is_none() && tree.url.path() != "/")
         });
         let is_site = site_names.iter().flatten().any(|name| *name == title_key)
-            || last_part.as_ref() == Some(&title_key)
             || leads_home
             || node.is_named(&["logo", "site", "brand"]);
         let evidence = [
             (position.is_some(), 5),
             (position.is_some_and(|at| at == 0 || at == 4 && keys.iter().any(|page| page.starts_with("read"))), 3),
             (node.tag() == "h1", 4),
+            (links_up(index), if position.is_some() { 1 } else { 5 }),
             (node.is_heading() || node.marks.title, 1),
             (page_titles.iter().any(|page| parts(page).any(|part| key(part) == title_key)), 1),
             (node.hidden > 0, -1),
-            (is_site, -7),
+            (is_site, -10),
+            (last_part.as_ref() == Some(&title_key), -5),
             (node.is_named(&["author", "writer"]), -5),
             (crate::numbers::is_chapter_title(&title) && node.tag() != "h1", -3),
         ];

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::{Pick, order, rows};
+use crate::html::Tree;
 use crate::reading::Reading;
 use crate::words::{Pattern, pattern};
 
@@ -44,7 +45,7 @@ pub fn main_list(reading: &Reading, mut picks: Vec<Pick>, is_ruled: bool) -> Mai
         is_twin
     });
     let mut blocks = split(reading, &picks);
-    drop_echoes(&picks, &mut blocks);
+    drop_echoes(&reading.tree, &picks, &mut blocks);
     let only_latest = blocks.iter().all(|block| block.is_dropped || block.is_latest) && order::trend(&picks) <= 0;
     drop_outsiders(reading, &picks, &mut blocks, is_ruled);
 
@@ -66,7 +67,7 @@ fn split(reading: &Reading, picks: &[Pick]) -> Vec<Block> {
     let tree = &reading.tree;
     let holder = |pick: &Pick| tree[tree[tree[pick.node].block].parent].kind();
     let mut blocks: Vec<Block> = Vec::new();
-    let turn = unmarked_latest(picks);
+    let turn = unmarked_latest(tree, picks);
     for (at, pick) in picks.iter().enumerate() {
         let (path, line) = (rows::path(tree, pick.node), reading.line_at(pick.node));
         let after = at.checked_sub(1).map_or(0, |previous| reading.line_at(tree[picks[previous].node].end));
@@ -114,12 +115,13 @@ fn split(reading: &Reading, picks: &[Pick]) -> Vec<Block> {
 }
 
 /// Where the list proper starts, if it opens with latest chapters that nothing marks: 30, 29, 28, 1, 2, ...
-fn unmarked_latest(picks: &[Pick]) -> Option<usize> {
+fn unmarked_latest(tree: &Tree, picks: &[Pick]) -> Option<usize> {
     let top = picks.len().min(LATEST_AT_MOST + 1);
-    let later: HashSet<&str> = picks[top..].iter().map(|pick| &*pick.key).collect();
-    let is_repeated =
-        |at: usize| later.contains(&*picks[at].key) || picks[at + 1..top].iter().any(|pick| pick.key == picks[at].key);
-    let repeated = (0..top).take_while(|&at| is_repeated(at)).count();
+    let holder = |pick: &Pick| tree[tree[pick.node].block].parent;
+    let is_repeated = |&at: &usize| {
+        picks[at + 1..].iter().any(|later| later.key == picks[at].key && holder(later) == holder(&picks[at]))
+    };
+    let repeated = (0..top).take_while(is_repeated).count();
     if (1..=LATEST_AT_MOST).contains(&repeated) {
         return Some(repeated);
     }
@@ -131,16 +133,25 @@ fn unmarked_latest(picks: &[Pick]) -> Option<usize> {
 }
 
 /// Drops blocks whose every link is also elsewhere, the likeliest echoes first.
-fn drop_echoes(picks: &[Pick], blocks: &mut [Block]) {
+fn drop_echoes(tree: &Tree, picks: &[Pick], blocks: &mut [Block]) {
     let mut counts: HashMap<&str, usize> = HashMap::new();
     picks.iter().for_each(|pick| *counts.entry(&pick.key).or_default() += 1);
     if counts.len() == picks.len() {
         return;
     }
-    let overall = order::trend(picks).signum();
+    let longest = blocks.iter().map(|block| &picks[block.picks.clone()]).max_by_key(|own| own.len());
+    let overall = longest.map_or(0, order::trend).signum();
+    let usual = rows::commonest(blocks.iter().flat_map(|block| block.picks.clone().map(|_| block.path)));
     let mut by_suspicion: Vec<&mut Block> = blocks.iter_mut().collect();
     by_suspicion.sort_by_cached_key(|block| {
-        (!block.is_latest, order::trend(&picks[block.picks.clone()]) * overall >= 0, block.picks.len())
+        let own = &picks[block.picks.clone()];
+        (
+            !block.is_latest,
+            tree[own[0].node].chrome == 0,
+            Some(block.path) == usual,
+            order::trend(own) * overall >= 0,
+            own.len(),
+        )
     });
     for block in by_suspicion {
         let own = &picks[block.picks.clone()];

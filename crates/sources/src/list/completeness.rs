@@ -45,10 +45,17 @@ pub fn judge(reading: &Reading, list: &List) -> Completeness {
         list.chapters.iter().take(40).filter_map(|chapter| chapter_number(&chapter.title)).collect();
     let lowest = numbers.iter().min().copied().filter(|_| numbers.len() * 2 > count.min(40));
     let starts_late = lowest.filter(|&number| number > 10 && count <= 100);
-    let after = reading.lines.iter().skip(reading.line_at(list.nodes.end)).take(3);
+    let end = reading.line_at(list.nodes.end);
+    let controls = || reading.links_in(list.nodes.end..reading.start_of(end + 6));
+    let labels =
+        reading.lines.iter().skip(end).take(3).filter(|line| tree[line.start()].hidden == 0).map(|line| &*line.text);
     let load_more = || {
-        after.clone().any(|line| tree[line.start()].hidden == 0 && LOAD_MORE.is_match(&line.text))
+        labels.chain(controls().map(|link| &*link.label)).any(|label| LOAD_MORE.is_match(label))
             && !has_folded_rows(reading, list)
+    };
+    let scripted_pager = || {
+        controls()
+            .any(|link| link.label == "2" && link.url(tree).is_none() && super::pager::is_in_pager(tree, link.node))
     };
 
     if let Some(stated) = stated.filter(|&stated| stated > count + 2 + count / 5) {
@@ -65,6 +72,8 @@ pub fn judge(reading: &Reading, list: &List) -> Completeness {
         Completeness::Whole
     } else if list.only_latest && lowest.is_none_or(|number| number > 1) {
         Completeness::Partial("it has only the latest chapters".to_owned())
+    } else if scripted_pager() {
+        Completeness::Partial("a script turns its pages".to_owned())
     } else if load_more() {
         Completeness::Partial("it ends in a button that loads more".to_owned())
     } else if has_hole(&numbers) && count <= 40 {

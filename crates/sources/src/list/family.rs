@@ -7,11 +7,17 @@ use url::Url;
 
 use super::{Pick, rows, selects};
 use crate::links::{Link, Role};
+use crate::numbers::digit_runs;
 use crate::reading::Reading;
 use crate::words::{Pattern, pattern};
 use crate::{address, numbers};
 
+/// What sites name the element around a list.
+const CONTENTS: [&str; 8] = ["toc", "contents", "chapters", "chapterlist", "episodes", "catalog", "mulu", "mokuji"];
+
 static CHAPTER_WORD: Pattern = pattern!("chap|episode|/read/|/ch[-_/]?[0-9]");
+static PAGE_WORD: Pattern =
+    pattern!("^(?:index|catalog(?:ue)?|list|chapters|toc|contents|table-of-contents|navigate|page)(?:[-_]?[0-9]+)?$");
 static ELSEWHERE: Pattern = pattern!(
     r"[/?&](?:tags?|genres?|category|categories|authors?|users?|profile|members?|search|sort|rank(?:ing)?|reviews?|comments?|feed|label|share)(?:$|[/=.?])",
     r"\.(?:jpe?g|png|gif|webp|zip|rar|epub|pdf|mobi|txt|apk|xml|rss)$",
@@ -23,25 +29,16 @@ struct Tokens(Vec<String>);
 
 impl Tokens {
     fn of(book: &Url) -> Self {
-        let stems = book.path().split('/').map(|segment| segment.split('.').next().unwrap_or(segment));
         let values = book.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='));
-        let parts: Vec<&str> = stems
-            .chain(values.filter(|(key, _)| !key.starts_with('p')).map(|(_, value)| value))
-            .filter(|part| !part.is_empty())
-            .collect();
-        let is_page_word = |part: &&str| {
-            ["index", "catalog", "list", "chapters", "toc", "contents", "navigate", "page"]
-                .iter()
-                .any(|word| part.starts_with(word))
-        };
-        let named: Vec<&str> = parts.iter().copied().filter(|part| !is_page_word(part)).collect();
-        let longest_number =
-            named.iter().flat_map(|part| part.split(|c: char| !c.is_ascii_digit())).rev().max_by_key(|run| run.len());
-        let slug = named.iter().rfind(|part| {
-            part.contains(|c: char| !c.is_ascii_digit())
-                && (part.contains(['-', '_', '%']) || named.last() == Some(part) || part.contains(char::is_numeric))
-        });
-        let number = longest_number.filter(|run| run.len() > 2 || named.contains(run));
+        let values = values.filter(|(key, _)| !matches!(*key, "page" | "tab" | "sort")).map(|(_, value)| value);
+        let is_name = |part: &&str| !part.is_empty() && !PAGE_WORD.is_match(part);
+        let parts: Vec<&str> = address::stem(book).split('/').chain(values).filter(is_name).collect();
+        let runs = parts.iter().flat_map(|part| digit_runs(part));
+        let number = runs.rev().max_by_key(|run| run.len()).filter(|run| run.len() > 2 || parts.contains(run));
+        // The last part names the book, unless it is a plain word, such as a tab's name, after the book's id.
+        let slug = parts
+            .last()
+            .filter(|part| part.contains(['-', '_', '%']) || number.is_none() || part.contains(char::is_numeric));
         Self(number.into_iter().chain(slug.copied()).map(str::to_ascii_lowercase).collect())
     }
 
@@ -97,6 +94,12 @@ impl Tokens {
     }
 }
 
+/// Whether a URL has the book's id or slug in it.
+pub fn names_book(book: &Url, url: &Url) -> bool {
+    let tokens = Tokens::of(book);
+    tokens.0.is_empty() || tokens.are_in(&address::page_key(url).to_ascii_lowercase())
+}
+
 #[derive(Default)]
 struct Family {
     score: f32,
@@ -123,22 +126,28 @@ pub fn best(reading: &Reading, book: &Url) -> (Vec<Pick>, bool) {
 
     let mut families: HashMap<&str, Family> = HashMap::new();
     let mut counted = HashSet::new();
+    let book_key = address::page_key(book);
+    let book_numbers: Vec<&str> = digit_runs(&book_key).collect();
     for ((pick, role), shape) in candidates.iter().zip(&shapes) {
         if role.is_some() || !counted.insert((&pick.key, pick.is_titled)) {
             continue;
         }
         let node = &tree[pick.node];
         let of_book = shape.contains('B') && address::same_site(&pick.url, book);
-        let has_own_number = digit_runs(&pick.key) > digit_runs(book.path())
-            || pick.url.query().is_some_and(|query| digit_runs(query) > 1);
+        let has_own_number = digit_runs(&pick.key).nth(book_numbers.len()).is_some()
+            || digit_runs(&pick.key).any(|run| !book_numbers.contains(&run));
         let has_word = CHAPTER_WORD.is_match(&pick.key);
+        let is_in_contents = || {
+            tree.ancestry(pick.node).take(5).any(|node| tree[node].is_named(&CONTENTS) && tree[node].tag() != "body")
+        };
         let weight = match (pick.is_titled, of_book) {
             (true, true) => 30.0,
             _ if ELSEWHERE.is_match(&pick.key) => 0.0,
             (true, false) => 6.0,
             (false, true) if has_own_number || has_word => 8.0,
             (false, _) if has_word => 3.0,
-            (false, true) => 1.5,
+            (false, _) if is_in_contents() => 3.0,
+            (false, true) => 0.6,
             (false, false) if !address::same_site(&pick.url, book) => 0.0,
             (false, false) if tree.ancestry(pick.node).take(5).any(|node| tree[node].marks.content) => 0.5,
             (false, false) => 0.1,
@@ -150,7 +159,7 @@ pub fn best(reading: &Reading, book: &Url) -> (Vec<Pick>, bool) {
     }
     let best = families.iter().max_by(|one, other| one.1.score.total_cmp(&other.1.score).then(one.0.cmp(other.0)));
     let Some((&shape, family)) =
-        best.filter(|(_, family)| family.score >= 1.5 && (family.evident > 0 || family.members >= 3))
+        best.filter(|(_, family)| family.score >= 2.0 && (family.evident > 0 || family.members >= 3))
     else {
         return (Vec::new(), false);
     };
@@ -159,10 +168,6 @@ pub fn best(reading: &Reading, book: &Url) -> (Vec<Pick>, bool) {
     let kept = with_row_mates(reading, &candidates, &is_member, |at| shapes[at] == shape);
     let picks = candidates.into_iter().zip(kept).filter_map(|((pick, _), kept)| kept.then_some(pick));
     (picks.collect(), family.evident * 4 >= family.members)
-}
-
-fn digit_runs(text: &str) -> usize {
-    text.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).count()
 }
 
 fn candidate(reading: &Reading, link: &Link, book: &Url) -> Option<Pick> {

@@ -3,16 +3,17 @@
 use url::Url;
 
 use super::completeness::{self, Completeness};
-use super::{List, pager};
+use super::{List, family, pager};
 use crate::links::Role;
 use crate::reading::Reading;
-use crate::{ListRequest, More, ProblemKind, Report, address};
+use crate::{Detour, ListRequest, More, ProblemKind, Report, address};
 
 /// A list this short, beside a link to the table of contents, may be only a taste of it.
 const TASTE: usize = 30;
 
 pub struct FollowUp {
     pub more: More,
+    pub detour: Option<Detour>,
     /// An earlier page of the list, if this is not the first.
     pub earlier: Option<Url>,
     /// Whether the page counts chapters, as only a book's page does.
@@ -22,10 +23,18 @@ pub struct FollowUp {
 /// `request` is what fetched this page, unless it is the book's own.
 pub fn follow_up(reading: &Reading, list: &List, request: Option<&ListRequest>, report: &mut Report) -> FollowUp {
     let book = request.map_or(&reading.tree.url, |request| &request.book);
-    let get = |url| ListRequest { url, form: None, book: book.clone(), rule: report.rule.clone(), fallback: None };
+    let get = |url| ListRequest {
+        url,
+        form: None,
+        book: book.clone(),
+        rule: report.rule.clone(),
+        vars: reading.context.for_later(reading.rule),
+        fallback: None,
+    };
     let pager = if list.chapters.is_empty() { pager::Pager::default() } else { pager::find(reading, list) };
     let is_paged =
         pager.earlier.is_some() || address::paging(&reading.tree.url).is_some_and(|own| own.explicit && own.number > 1);
+    let mut detour = None;
     let (more, by) = if !pager.later.is_empty() {
         (More::Pages(pager.later.into_iter().map(get).collect()), pager.by)
     } else if let Some(fallback) =
@@ -44,8 +53,12 @@ pub fn follow_up(reading: &Reading, list: &List, request: Option<&ListRequest>, 
             true => &[Role::FullIndex, Role::Index],
             false => &[Role::FullIndex],
         };
-        let leads_on =
-            |url: &Url| !list.contains(url) && url.path() != "/" && (is_partial || !is_above(url, &reading.tree.url));
+        let leads_on = |url: &Url| {
+            !list.contains(url)
+                && url.path() != "/"
+                && (is_partial
+                    || !address::is_above(url, &reading.tree.url) && (!list.is_sure || family::names_book(book, url)))
+        };
         let linked = || {
             reading.links_for(roles).filter(|_| is_open).filter_map(|link| link.local_url(&reading.tree)).find(leads_on)
         };
@@ -57,6 +70,7 @@ pub fn follow_up(reading: &Reading, list: &List, request: Option<&ListRequest>, 
                     "the list looks incomplete, as {sign}, and no link leads to the rest; a rule can name the request that loads it"
                 );
                 report.add(ProblemKind::ListIncomplete, message);
+                detour = by_next_links(reading, list).filter(|_| request.is_none());
                 (More::Unreachable, "")
             }
             _ => (More::No, ""),
@@ -67,14 +81,27 @@ pub fn follow_up(reading: &Reading, list: &List, request: Option<&ListRequest>, 
     }
     FollowUp {
         more,
+        detour,
         earlier: pager.earlier,
         counts_chapters: list.chapters.is_empty() && completeness::stated_count(reading, list) > Some(1),
     }
 }
 
-/// From a list's own page, a link up to the book's page leads to no more chapters.
-fn is_above(url: &Url, page: &Url) -> bool {
-    url.query().is_none() && page.path().starts_with(url.path().trim_end_matches(".html"))
+fn by_next_links(reading: &Reading, list: &List) -> Option<Detour> {
+    let number = |title: &str| crate::numbers::chapter_number(title);
+    let starts_the_book =
+        list.chapters.iter().find_map(|chapter| number(&chapter.title)).is_some_and(|first| first <= 1);
+    let listed = list.chapters.first().filter(|_| starts_the_book).map(|chapter| chapter.url.clone());
+    let first = listed.or_else(|| reading.url_for(&[Role::Start]))?;
+    // Counts and numbers include chapters that were merged or withdrawn, so they are not held to the letter.
+    let highest = list
+        .unlisted
+        .iter()
+        .chain(list.chapters.last().map(|last| &last.title))
+        .filter_map(|title| number(title))
+        .max();
+    let claimed = completeness::stated_count(reading, list).or(highest.map(|number| number as usize)).unwrap_or(0);
+    Some(Detour { first, at_least: (claimed - claimed / 20).max(list.chapters.len() + 1) })
 }
 
 /// The rule's requests whose variables this page fills, each the fallback of the one before.

@@ -25,7 +25,7 @@ pub fn trend(picks: &[Pick]) -> isize {
 }
 
 fn numbers_in(text: &str) -> Vec<u128> {
-    text.split(|c: char| !c.is_ascii_digit()).filter_map(|run| run.parse().ok()).collect()
+    crate::numbers::digit_runs(text).filter_map(|run| run.parse().ok()).collect()
 }
 
 /// As [`trend`], and where that cannot tell, by the rows' dates.

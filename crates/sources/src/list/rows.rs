@@ -46,7 +46,16 @@ pub fn title(tree: &Tree, link: usize, label: &str) -> String {
             || node.is_named(&["date", "time", "update", "count", "counter", "views", "badge"])
     };
     let has_parts = tree.span(link).len() > 2;
-    let title = if has_parts { tree.label_without(link, is_detail) } else { label.to_owned() };
+    let is_paragraph =
+        |&node: &usize| tree[node].is_block() && tree.span(node).skip(1).all(|inner| !tree[inner].is_block());
+    let own_line = tree
+        .span(link)
+        .take(40)
+        .filter(is_paragraph)
+        .map(|node| tree.label(node))
+        .find(|line| is_chapter_title(line) && line.len() > 15 && !DATE.is_match(line));
+    let title =
+        own_line.unwrap_or_else(|| if has_parts { tree.label_without(link, is_detail) } else { label.to_owned() });
     let tooltip = tree[link].attr("title");
     match title.strip_suffix('…').or(title.strip_suffix("...")) {
         Some(start) if tooltip.len() > start.len() && tooltip.starts_with(start) => collapse(tooltip),
@@ -78,6 +87,7 @@ pub fn read(reading: &Reading, picks: &[Pick]) -> Rows {
         path: commonest(picks.iter().map(|pick| path(tree, pick.node))).unwrap_or(0),
         kind: tree[tree[picks[picks.len() / 2].node].block].kind(),
         first,
+        list,
     };
     let select = |selector: &Option<crate::rules::Selector>| selector.as_ref().map(|selector| tree.select(selector));
     let (ruled_volumes, ruled_locks) =
@@ -173,6 +183,8 @@ struct Sample<'a> {
     path: u64,
     kind: (&'a str, &'a str),
     first: &'a Pick,
+    /// The element that holds them all.
+    list: usize,
 }
 
 impl Sample<'_> {
@@ -194,7 +206,7 @@ impl Sample<'_> {
                 is_chapter_title(&line.text) && !super::pager::is_page_label(&line.text)
                     || is_alike
                         && matches!(self.kind.0, "li" | "dd")
-                        && tree[tree[block].parent].kind() == tree[tree[tree[self.first.node].block].parent].kind()
+                        && tree.span(self.list).contains(&block)
                         && tree[anchor].kind() == tree[self.first.node].kind()
                         && !tree[anchor].attr("href").starts_with('#')
             }

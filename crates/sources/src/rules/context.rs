@@ -32,7 +32,8 @@ impl Context {
         Some(Self { vars: pattern.capture_names().flatten().map(value).collect(), json: BTreeMap::new() })
     }
 
-    pub fn new(rule: &Rule, tree: &Tree, text: &str) -> Self {
+    /// `known` are the variables of the book's page, which hold for the further pages of its list too.
+    pub fn new(rule: &Rule, tree: &Tree, text: &str, known: BTreeMap<String, String>) -> Self {
         let mut context = Self::of_url(rule, &tree.url).unwrap_or_default();
         context.vars.insert("book".to_owned(), tree.url[..url::Position::AfterPath].trim_end_matches('/').to_owned());
         let read = |(name, source): (&String, _)| Some((name.clone(), read_json(source, tree, text)?));
@@ -41,7 +42,13 @@ impl Context {
             let value = context.value(value, tree);
             context.vars.extend(value.map(|value| (name.clone(), value)));
         }
+        context.vars.extend(known);
         context
+    }
+
+    /// The variables that further pages of the list need.
+    pub fn for_later(&self, rule: &Rule) -> BTreeMap<String, String> {
+        if rule.list.json.is_some() { self.vars.clone() } else { BTreeMap::new() }
     }
 
     pub fn var(&self, name: &str) -> Option<&str> {

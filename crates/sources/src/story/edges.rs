@@ -1,6 +1,7 @@
 //! Which lines of the story's region are story, which are the author's notes, and which are neither.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use super::Story;
 use super::judge::{Judged, Kind};
@@ -22,14 +23,11 @@ static BYLINE: Pattern = pattern!(
 
 pub fn trim(reading: &Reading, judged: &[Judged], region: &Region) -> Story {
     let page = Lines { reading, judged };
-    let in_part = |part: &std::ops::Range<usize>| {
-        (reading.line_at(part.start)..reading.line_at(part.end))
-            .map(|line| (line, part.start.max(region.container)))
-            .collect::<Vec<_>>()
+    let floored = |part: &Range<usize>| {
+        let floor = if region.parts.len() == 1 { region.container } else { part.start };
+        (reading.line_at(part.start)..reading.line_at(part.end)).map(move |line| (line, floor))
     };
-    let all: Vec<(usize, usize)> = region.parts.iter().flat_map(in_part).collect();
-    let floor = |part_start: usize| if region.parts.len() == 1 { region.container } else { part_start };
-    let mut lines = page.without_marked(&all.iter().map(|&(line, start)| (line, floor(start))).collect::<Vec<_>>());
+    let mut lines = page.without_marked(&region.parts.iter().flat_map(floored).collect::<Vec<_>>());
 
     let ruled = reading.rule.chapter.notes.as_ref().map(|selector| reading.tree.select(selector));
     let mut notes = match &ruled {
@@ -133,7 +131,7 @@ impl Lines<'_> {
         let stretches: Vec<&[usize]> =
             lines.chunk_by(|_, &next| self.judged[next].kind != Kind::Navigation && !is_title(next)).collect();
         let heaviest = stretches.iter().map(|stretch| self.prose(stretch)).max().unwrap_or(0);
-        let is_heavy = |stretch: &&[usize]| self.prose(stretch) * 4 >= heaviest;
+        let is_heavy = |stretch: &&[usize]| self.prose(stretch) >= (heaviest / 4).min(400);
         let kept = stretches.iter().position(is_heavy).zip(stretches.iter().rposition(is_heavy));
         *lines = kept.map(|(first, last)| stretches[first..=last].concat()).unwrap_or_default();
     }

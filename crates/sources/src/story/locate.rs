@@ -10,6 +10,9 @@ use crate::Report;
 use crate::html::{Node, Tree};
 use crate::reading::Reading;
 
+/// The head start, in bytes, of a place for the text: even empty, it beats a stray notice elsewhere.
+const NOTICE: f32 = 120.0;
+
 /// Where the story is, before its edges are trimmed.
 pub struct Region {
     /// Marks on this element and its ancestors do not count against the lines inside.
@@ -40,7 +43,9 @@ pub fn by_prose(reading: &Reading, judged: &[Judged], report: &mut Report) -> Re
     let (mut container, mut part) = (core, tree.span(core));
     for current in tree.ancestry(core).take_while(|&node| tree[node].tag() != "body") {
         let parent = tree[current].parent;
-        if weights.prose[parent] == weights.prose[current] {
+        if weights.prose[core] == 0 {
+            break;
+        } else if weights.prose[parent] == weights.prose[current] {
             continue;
         }
         let Some(wider) = weights.widen(tree, current) else { break };
@@ -62,6 +67,17 @@ fn describe(node: &Node) -> String {
 
 fn is_named_content(tree: &Tree, node: usize) -> bool {
     tree.ancestry(node).take(2).any(|node| tree[node].marks.content)
+}
+
+/// An element that a template has set aside for the text.
+fn is_place_for_text(tree: &Tree, index: usize) -> bool {
+    let node = &tree[index];
+    node.marks.content
+        && node.tag() == "div"
+        && node.has_attr("id")
+        && node.chrome == 0
+        && node.hidden == 0
+        && node.note == 0
 }
 
 /// Elements that are a paragraph or a part of one, however many lines they have.
@@ -112,18 +128,15 @@ impl Weights {
             let trust: f32 = doubts.iter().filter(|(applies, _)| *applies).map(|(_, factor)| factor).product();
             credit[owners[line.start()]] += judged.prose as f32 * trust;
         }
-        let score = |node: usize| {
-            let is_synopsis = tree.ancestry(node).take(3).any(|node| tree[node].marks.synopsis);
-            credit[node]
-                * if is_synopsis {
-                    0.3
-                } else if is_named_content(tree, node) {
-                    2.5
-                } else {
-                    1.0
-                }
+        let score = |node: usize| match node {
+            _ if tree.ancestry(node).take(3).any(|node| tree[node].marks.synopsis) => credit[node] * 0.3,
+            _ if is_place_for_text(tree, node) && (credit[node] > 0.0 || self.prose[node] == 0) => {
+                credit[node] * 2.5 + NOTICE
+            }
+            _ if is_named_content(tree, node) => credit[node] * 2.5,
+            _ => credit[node],
         };
-        let credited = (0..credit.len()).filter(|&node| credit[node] > 0.0);
+        let credited = (0..credit.len()).filter(|&node| credit[node] > 0.0 || is_place_for_text(tree, node));
         credited.max_by(|&one, &other| score(one).total_cmp(&score(other))).unwrap_or(0)
     }
 
@@ -137,6 +150,7 @@ impl Weights {
         let is_unnamed = |node: &Node| node.attr("class").is_empty() && node.attr("id").is_empty();
         let pasted = is_unnamed(own)
             && (tree[parent].marks.content || is_unnamed(&tree[parent]) && tree[parent].tag() == own.tag());
+        let is_labelled = own.marks.content && own.has_attr("id") && !tree[parent].marks.content;
         let continues = |&sibling: &usize| {
             let (node, prose) = (&tree[sibling], self.prose[sibling]);
             let stem = |node: &Node| node.attr("id").trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
@@ -144,7 +158,7 @@ impl Weights {
             if prose == 0 || marks.chrome || marks.note || marks.hidden || marks.synopsis {
                 false
             } else if is_loose(node) {
-                pasted || !own.is_block() || loose * 6 > self.prose[current]
+                pasted || !own.is_block() || loose * 6 > self.prose[current] && !is_labelled
             } else if is_unnamed(node) && is_unnamed(own) {
                 pasted || prose * 6 > self.prose[current]
             } else {

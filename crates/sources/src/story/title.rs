@@ -25,10 +25,19 @@ pub fn without_page_marker(title: &str) -> Cow<'_, str> {
 pub fn settle(reading: &Reading, story: &mut Story, listed: Option<&str>, report: &mut Report) {
     let ruled =
         reading.context.first(&reading.rule.chapter.title, &reading.tree).map(|title| (title, "rule: chapter.title"));
+    let in_menu = || {
+        let tree = &reading.tree;
+        let mut selected =
+            tree.tagged("option").filter(|&option| tree[option].has_attr("selected")).map(|option| tree.label(option));
+        selected
+            .find(|label| is_chapter_title(label) && label.contains(char::is_alphabetic) && label.len() > 6)
+            .map(|title| (title, "selected in the chapter menu"))
+    };
     let found = ruled.or_else(|| heading(reading, story, listed).map(|title| (title, "heading nearest the text")));
-    let (title, by) = found.unwrap_or_else(|| (from_page_title(&reading.tree.title), "page title"));
+    let (title, by) = found.or_else(in_menu).unwrap_or_else(|| (from_page_title(&reading.tree.title), "page title"));
     report.decide("title", by);
-    story.title = collapse(&title);
+    let without_book = title.split_once('】').filter(|(book, own)| book.starts_with('【') && is_chapter_title(own));
+    story.title = collapse(without_book.map_or(&title, |(_, own)| own));
 
     let page_title = key(&reading.tree.title);
     let mut position = 0;

@@ -17,7 +17,7 @@ static STOCK: Pattern = pattern!(
     "一秒[记記]住|[请請][记記]住本[书書站]|本章[节節]?未完|[点點][击擊]下一[页頁]|最新[网網]址|[请請]收藏本站|首[发發]域名",
     "快捷[键鍵] ?[:：]|[温溫]馨提示[:：] ?(?:按|方向)|ctrl ?\\+ ?d|章[节節][错錯][误誤].{0,8}[举舉报報]|把[网網]址[发發][给給]",
     "手[机機](?:版|用[户戶]|端).{0,24}(?:[阅閱][读讀]|[浏瀏][览覽])|[无無][弹彈]窗|添加到?桌[面麵]",
-    "^[(（]?本章完[)）]?$|^(?:[广廣]告|広告|スポンサー(?:ド)?リンク)$",
+    "^[(（]?本章完[)）]?$|^(?:正文|chapter text|[广廣]告|広告|スポンサー(?:ド)?リンク)$",
     "^[-—– ]*(?:advertisements?|sponsored(?: content| links?)?|ads? by .{1,20}|chapter end|report chapter|loading\\.*|share this:|like this:)[-—– ]*$",
     "all rights reserved|^copyright ?(?:©|\\(c\\))|source of this content|if you find any errors|arrow keys|keyboard keys",
 );

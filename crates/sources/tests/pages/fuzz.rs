@@ -49,10 +49,16 @@ fn any_page_gives_a_clean_result_or_a_problem() {
 
 #[test]
 fn a_mangled_rule_works_or_is_refused_with_a_line() {
-    let rules = [include_str!("../../rules/kakuyomu.toml"), include_str!("../../rules/madara.toml"), include_str!("../../rules/scribblehub.toml")];
+    let rules = [
+        include_str!("../../rules/kakuyomu.toml"),
+        include_str!("../../rules/madara.toml"),
+        include_str!("../../rules/scribblehub.toml"),
+    ];
     for seed in 0..rounds() / 2 {
         let mut random = Rng::with_seed(seed);
-        let rule = rules[random.usize(..rules.len())].replace("kakuyomu.jp", "inkwell.example").replace("scribblehub.com", "inkwell.example");
+        let rule = rules[random.usize(..rules.len())]
+            .replace("kakuyomu.jp", "inkwell.example")
+            .replace("scribblehub.com", "inkwell.example");
         let mut bytes = rule.into_bytes();
         for _ in 0..random.usize(1..4) {
             let at = random.usize(..bytes.len());

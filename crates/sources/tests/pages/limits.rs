@@ -11,12 +11,20 @@ fn a_page_past_a_limit_is_refused_with_the_limit_s_name() {
         ("templates", "<template>".repeat(200_000), "limit of 512"),
         ("tables", "<table><td>".repeat(200_000), "limit of 512"),
         ("attributes", format!("<p {}>", each(0..500_000, "a#N='>' ")), "limit of 256 attributes"),
-        ("formatting that reopens", format!("<p>{}{}", each(0..400, "<b id=#N>"), "<p>x".repeat(100_000)), "limit of 500000"),
+        (
+            "formatting that reopens",
+            format!("<p>{}{}", each(0..400, "<b id=#N>"), "<p>x".repeat(100_000)),
+            "limit of 500000",
+        ),
         ("size", " ".repeat(MAX_PAGE_BYTES + 1), "limit of 16 MiB"),
     ];
     assert_all(cases.map(|(name, html, limit)| {
         let report = chapter("https://a.example/1", &html).report;
-        (name, report.blocker().map(|problem| (problem.kind, problem.message.contains(limit))), Some((ProblemKind::PastLimit, true)))
+        (
+            name,
+            report.blocker().map(|problem| (problem.kind, problem.message.contains(limit))),
+            Some((ProblemKind::PastLimit, true)),
+        )
     }));
 }
 

@@ -82,6 +82,7 @@ fn more(more: &More) -> Vec<&str> {
 #[track_caller]
 fn assert_all<T: PartialEq + std::fmt::Debug>(cases: impl IntoIterator<Item = (&'static str, T, T)>) {
     let wrong = cases.into_iter().filter(|(_, got, wanted)| got != wanted);
-    let wrong: Vec<_> = wrong.map(|(name, got, wanted)| format!("{name}:\n   got {got:?}\nwanted {wanted:?}")).collect();
+    let wrong: Vec<_> =
+        wrong.map(|(name, got, wanted)| format!("{name}:\n   got {got:?}\nwanted {wanted:?}")).collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

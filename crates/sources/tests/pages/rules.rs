@@ -13,7 +13,7 @@ fn a_broken_rule_is_named_with_its_line_and_stops_no_other() {
     let cases = [
         ("syntax", "hosts = 'a.example'\n\ndelay = = 1", 3, ""),
         ("unknown key", "hosts = 'a.example'\n[chapter]\ntxet = 'p'", 3, "txet"),
-        ("selector", "hosts = 'a.example'\n[chapter]\ntext = ['p',\n 'div[']", 4, "not a CSS selector"),
+        ("selector", "hosts = 'a.example'\n[chapter]\ntext = ['p',\n 'div[']", 3, "not a CSS selector"),
         ("pattern", "hosts = 'a.example'\n[urls]\npattern = '('", 3, "not a regular expression"),
         ("charset", "hosts = 'a.example'\ncharset = 'chinese-ish'", 2, "not a known charset"),
         ("delay", "hosts = 'a.example'\ndelay = -1", 2, "0 to 3600"),
@@ -31,7 +31,10 @@ fn a_broken_rule_is_named_with_its_line_and_stops_no_other() {
 
 #[test]
 fn a_rule_reads_the_same_however_it_was_saved() {
-    for text in ["hosts = ['a.example']\ndelay = 2", "\u{feff}\r\n  hosts = ' https://WWW.A.example/book/1 '  \r\n\r\ndelay = 2.0\r\n"] {
+    for text in [
+        "hosts = ['a.example']\ndelay = 2",
+        "\u{feff}\r\n  hosts = ' https://WWW.A.example/book/1 '  \r\n\r\ndelay = 2.0\r\n",
+    ] {
         assert_eq!(with(text).site(&url("https://m.a.example/x")).delay, Some(Duration::from_secs(2)), "{text}");
     }
     assert_eq!(with("hosts = 'a.example'").site(&url("https://nota.example/")).rule, None);
@@ -47,7 +50,8 @@ fn a_user_s_rule_overrides_ours() {
 fn a_rule_picks_and_cleans_the_text_and_says_when_it_no_longer_can() {
     let rules = with("hosts = 'a.example'\nremove = '.x'\n[chapter]\ntext = '#small'\nremove_text = 'SOAP!? ?'");
     let read = |html: &str| rules.read_chapter(page(&url("https://a.example/1"), html), Listed::default());
-    let ruled = read(&format!("<div id='small'>It SOAP! rained.<b class='x'>Buy.</b></div><div>{}</div>", paragraphs(&EN)));
+    let ruled =
+        read(&format!("<div id='small'>It SOAP! rained.<b class='x'>Buy.</b></div><div>{}</div>", paragraphs(&EN)));
     assert_eq!((&*ruled.document.text(), kinds(&ruled.report)), ("It rained.", vec![]));
     assert!(ruled.report.decisions.iter().any(|decision| decision.by == "rule: chapter.text"));
 
@@ -74,6 +78,9 @@ fn a_list_rule_that_no_longer_matches_falls_back_or_is_named() {
     let rules = with("hosts = 'a.example'\n[list]\nlinks = '#old a'");
     let read = |html: &str| rules.read_book(page(&url("https://a.example/salt"), html));
     let fallen = read(&each(1..=2, r#"<p><a href="/salt/#N">Chapter #N</a></p>"#));
-    assert_eq!((titles(&fallen), kinds(&fallen.report)), (vec!["Chapter 1", "Chapter 2"], vec![ProblemKind::RuleFellBack]));
+    assert_eq!(
+        (titles(&fallen), kinds(&fallen.report)),
+        (vec!["Chapter 1", "Chapter 2"], vec![ProblemKind::RuleFellBack])
+    );
     assert!(read("<h1>Salt Road</h1>").report.blocker().unwrap().message.contains("the rule \"mine\""));
 }

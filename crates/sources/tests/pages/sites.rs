@@ -21,7 +21,10 @@ fn royal_road_lists_from_its_script() {
     let html = r#"<script>window.volumes = [{"id":3,"title":"Ebb"}];
         window.chapters = [{"id":8,"volumeId":3,"title":"Fog","date":"2024-01-02","url":"/fiction/1/salt/chapter/8/fog"}];</script>"#;
     let chapters = book("https://www.royalroad.com/fiction/1/salt", html).list.chapters;
-    assert_eq!(json!(chapters), json!([{"title": "Fog", "url": "https://www.royalroad.com/fiction/1/salt/chapter/8/fog", "volume": "Ebb", "stamp": "2024-01-02"}]));
+    assert_eq!(
+        json!(chapters),
+        json!([{"title": "Fog", "url": "https://www.royalroad.com/fiction/1/salt/chapter/8/fog", "volume": "Ebb", "stamp": "2024-01-02"}])
+    );
 }
 
 #[test]
@@ -36,25 +39,46 @@ fn kakuyomu_lists_from_its_cache() {
         "EmptyEpisode:9": {"id": "9"},
     }}}});
     let book = book("https://kakuyomu.jp/works/1", &format!(r#"<script id="__NEXT_DATA__">{cache}</script>"#));
-    assert_eq!((&*book.info.title, book.info.author.as_deref(), book.info.status), ("塩の道", Some("凪"), Status::Finished));
-    assert_eq!(json!(book.list.chapters), json!([{"title": "霧", "url": "https://kakuyomu.jp/works/1/episodes/16816", "volume": "引き潮", "stamp": "2024-01-02"}]));
+    assert_eq!(
+        (&*book.info.title, book.info.author.as_deref(), book.info.status),
+        ("塩の道", Some("凪"), Status::Finished)
+    );
+    assert_eq!(
+        json!(book.list.chapters),
+        json!([{"title": "霧", "url": "https://kakuyomu.jp/works/1/episodes/16816", "volume": "引き潮", "stamp": "2024-01-02"}])
+    );
 }
 
 #[test]
 fn a_syosetu_one_shot_is_its_own_chapter() {
-    let html = format!(r#"<h1 class="p-novel__title">霧</h1><div class="p-novel__author">作者：凪</div><div class="p-novel__text">{}</div>"#, paragraphs(&JA));
+    let html = format!(
+        r#"<h1 class="p-novel__title">霧</h1><div class="p-novel__author">作者：凪</div><div class="p-novel__text">{}</div>"#,
+        paragraphs(&JA)
+    );
     let book = book("https://ncode.syosetu.com/n1234ab/", &html);
-    assert_eq!((titles(&book), book.info.author.as_deref(), book.info.status), (vec!["霧"], Some("凪"), Status::Finished));
+    assert_eq!(
+        (titles(&book), book.info.author.as_deref(), book.info.status),
+        (vec!["霧"], Some("凪"), Status::Finished)
+    );
     let site = Rules::builtin().site(&url("https://novel18.syosetu.com/n1234ab/"));
     assert_eq!((site.age_cookie.as_deref(), site.positional), (Some("over18=yes"), true));
 }
 
 #[test]
 fn ao3_lists_from_its_index() {
-    let html = format!(r#"<h2 class="title">Salt Road</h2><dd class="chapters">2/?</dd><a href="/works/1/chapters/9">Next Chapter →</a><div class="userstuff module">{}</div>"#, paragraphs(&EN));
+    let html = format!(
+        r#"<h2 class="title">Salt Road</h2><dd class="chapters">2/?</dd><a href="/works/1/chapters/9">Next Chapter →</a><div class="userstuff module">{}</div>"#,
+        paragraphs(&EN)
+    );
     let book = book("https://archiveofourown.org/works/1/chapters/8", &html);
-    assert_eq!((&book.layout, more(&book.list.more), book.info.status), (&Layout::Listed, vec!["/works/1/navigate"], Status::Ongoing));
-    let index = format!(r#"<ol class="chapter index">{}</ol>"#, each(1..=2, r#"<li><a href="/works/1/chapters/#N">#N. Tide</a></li>"#));
+    assert_eq!(
+        (&book.layout, more(&book.list.more), book.info.status),
+        (&Layout::Listed, vec!["/works/1/navigate"], Status::Ongoing)
+    );
+    let index = format!(
+        r#"<ol class="chapter index">{}</ol>"#,
+        each(1..=2, r#"<li><a href="/works/1/chapters/#N">#N. Tide</a></li>"#)
+    );
     assert_eq!(listed(request(&book.list.more), &index), ["1. Tide", "2. Tide"]);
 }
 
@@ -63,15 +87,24 @@ fn scribble_hub_posts_for_its_list() {
     let row = r#"<li><a class="toc_a" href="/read/5-salt/chapter/#N/">Tide #N</a></li>"#;
     let book = book("https://www.scribblehub.com/series/5/salt/", &each([3, 2], row));
     let request = request(&book.list.more);
-    assert_eq!(json!(request.form), json!([["action", "wi_getreleases_pagination"], ["mypostid", "5"], ["pagenum", "-1"]]));
+    assert_eq!(
+        json!(request.form),
+        json!([["action", "wi_getreleases_pagination"], ["mypostid", "5"], ["pagenum", "-1"]])
+    );
     assert_eq!(listed(request, &each([3, 2, 1], row)), ["Tide 1", "Tide 2", "Tide 3"]);
 }
 
 #[test]
 fn madara_tries_its_older_request_when_the_newer_fails() {
-    let book = book("https://a.example/novel/salt/", r#"<div class="post-title"><h1><span>HOT</span>Salt Road</h1></div><div id="manga-chapters-holder" data-id="42"></div>"#);
+    let book = book(
+        "https://a.example/novel/salt/",
+        r#"<div class="post-title"><h1><span>HOT</span>Salt Road</h1></div><div id="manga-chapters-holder" data-id="42"></div>"#,
+    );
     let newer = request(&book.list.more);
-    assert_eq!((&*book.info.title, newer.url.path(), &newer.form), ("Salt Road", "/novel/salt/ajax/chapters/", &Some(vec![])));
+    assert_eq!(
+        (&*book.info.title, newer.url.path(), &newer.form),
+        ("Salt Road", "/novel/salt/ajax/chapters/", &Some(vec![]))
+    );
     let (failed, _) = Rules::builtin().read_list(page(&newer.url, "0"), newer);
     let older = request(&failed.more);
     assert_eq!(json!(older.form), json!([["action", "manga_get_chapters"], ["manga", "42"]]));
@@ -81,12 +114,18 @@ fn madara_tries_its_older_request_when_the_newer_fails() {
 
 #[test]
 fn novelbin_asks_for_the_rest_of_its_list() {
-    let rows = |last| format!(r#"<ul class="list-chapter"><template>{}</template></ul>"#, each(1..=last, r#"<li><a href="/n/salt/chapter-#N">Chapter #N</a></li>"#));
+    let rows = |last| {
+        format!(
+            r#"<ul class="list-chapter"><template>{}</template></ul>"#,
+            each(1..=last, r#"<li><a href="/n/salt/chapter-#N">Chapter #N</a></li>"#)
+        )
+    };
     let book = book("https://a.example/n/salt", &format!(r#"<div data-novel-id="salt"></div>{}"#, rows(30)));
     assert_eq!(more(&book.list.more), ["/ajax/chapter-archive?novelId=salt"]);
     let archive = request(&book.list.more);
     assert_eq!(listed(archive, &rows(45)).len(), 45);
-    let options = format!("<select>{}</select>", each(1..=45, r#"<option value="/n/salt/chapter-#N">Chapter #N</option>"#));
+    let options =
+        format!("<select>{}</select>", each(1..=45, r#"<option value="/n/salt/chapter-#N">Chapter #N</option>"#));
     assert_eq!(listed(archive.fallback.as_ref().unwrap(), &options).len(), 45);
 }
 
@@ -102,15 +141,45 @@ fn an_aozora_card_leads_to_its_one_file() {
 fn each_site_s_text_is_found_without_its_notes() {
     let (text, note) = (paragraphs(&EN), "<p>Thank you for the kind words.</p>");
     let cases = [
-        ("https://www.royalroad.com/fiction/1/a/chapter/2/b", format!(r#"<div class="chapter-inner">{text}</div><div class="author-note-portlet"><div class="author-note">{note}</div></div>"#), 1),
-        ("https://archiveofourown.org/works/1/chapters/2", format!(r#"<div class="userstuff module"><h3 class="landmark">Chapter Text</h3>{text}</div><div class="end notes"><blockquote class="userstuff">{note}</blockquote></div>"#), 1),
-        ("https://www.scribblehub.com/read/1-a/chapter/2/", format!(r#"<div id="chp_raw">{text}<div class="wi_authornotes">{note}</div></div>"#), 1),
-        ("https://kakuyomu.jp/works/1/episodes/2", format!(r#"<div class="widget-episodeBody">{text}<p class="blank"><br></p></div>"#), 0),
-        ("https://a.example/novel/salt/chapter-2/", format!(r#"<div class="reading-content"><div class="text-left">{text}<div class="code-block">Soap.</div></div></div>"#), 0),
+        (
+            "https://www.royalroad.com/fiction/1/a/chapter/2/b",
+            format!(
+                r#"<div class="chapter-inner">{text}</div><div class="author-note-portlet"><div class="author-note">{note}</div></div>"#
+            ),
+            1,
+        ),
+        (
+            "https://archiveofourown.org/works/1/chapters/2",
+            format!(
+                r#"<div class="userstuff module"><h3 class="landmark">Chapter Text</h3>{text}</div><div class="end notes"><blockquote class="userstuff">{note}</blockquote></div>"#
+            ),
+            1,
+        ),
+        (
+            "https://www.scribblehub.com/read/1-a/chapter/2/",
+            format!(r#"<div id="chp_raw">{text}<div class="wi_authornotes">{note}</div></div>"#),
+            1,
+        ),
+        (
+            "https://kakuyomu.jp/works/1/episodes/2",
+            format!(r#"<div class="widget-episodeBody">{text}<p class="blank"><br></p></div>"#),
+            0,
+        ),
+        (
+            "https://a.example/novel/salt/chapter-2/",
+            format!(
+                r#"<div class="reading-content"><div class="text-left">{text}<div class="code-block">Soap.</div></div></div>"#
+            ),
+            0,
+        ),
         ("https://a.example/n/salt/chapter-2", format!(r#"<div id="chr-content">{text}<div>Soap.</div></div>"#), 0),
     ];
     assert_all(cases.map(|(address, html, notes)| {
         let read = chapter(address, &html);
-        (address, (read.document.text(), read.document.notes_after.len(), kinds(&read.report)), (EN.join("\n"), notes, vec![]))
+        (
+            address,
+            (read.document.text(), read.document.notes_after.len(), kinds(&read.report)),
+            (EN.join("\n"), notes, vec![]),
+        )
     }));
 }

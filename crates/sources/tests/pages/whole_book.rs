@@ -4,7 +4,9 @@ use sources::{Furniture, outliers};
 /// Ten chapters, each of six lines of its own, with `more` added.
 fn chapters(more: impl Fn(usize, &mut Vec<String>)) -> Vec<Document> {
     let chapter = |number: usize| {
-        let mut lines = (0..6).map(|line| format!("The {} walked {} paces.", "z".repeat(number + 1), "y".repeat(line + 1))).collect();
+        let mut lines = (0..6)
+            .map(|line| format!("The {} walked {} paces.", "z".repeat(number + 1), "y".repeat(line + 1)))
+            .collect();
         more(number, &mut lines);
         Document::from_paragraphs(lines)
     };
@@ -21,7 +23,8 @@ fn stripped(mut book: Vec<Document>) -> Vec<Document> {
 
 #[test]
 fn a_line_to_the_reader_in_most_chapters_is_removed_wherever_it_is() {
-    let book = chapters(|number, lines| lines.insert(number % 6, format!("Bookmark Lantern House, home of {number} tales!")));
+    let book =
+        chapters(|number, lines| lines.insert(number % 6, format!("Bookmark Lantern House, home of {number} tales!")));
     assert_eq!(stripped(book), chapters(|_, _| ()));
 }
 

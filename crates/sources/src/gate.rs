@@ -195,7 +195,7 @@ pub fn scrambled(found: &Found) -> Option<Problem> {
 
 /// Whether characters from CJK Extension A, which real text all but never uses, are common here.
 pub fn has_swapped_characters(found: &Found) -> bool {
-    let is_rare = |pair: &&[u8]| matches!(pair, [0xe3, 0x90..] | [0xe4, ..0xb7]);
+    let is_rare = |pair: &&[u8]| matches!(pair, [0xe3, 0x90..=0xbf] | [0xe4, 0x80..=0xb6]);
     let rare: usize = found.texts().map(|text| text.as_bytes().windows(2).filter(is_rare).count()).sum();
     rare >= 10 && rare * 200 > found.size()
 }

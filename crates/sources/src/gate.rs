@@ -94,7 +94,7 @@ pub fn refusal(found: &Found) -> Option<Problem> {
         .or_else(|| {
             says(&AGE_GATE).map(problem(
                 ProblemKind::AgeGate,
-                "the site asks for an age confirmation, which is given only if you opt in",
+                "the site asks for an age confirmation, which its rule gives only if you set `sync.confirm_age`",
             ))
         })
         .or_else(|| says(&LOCKED).map(locked))

@@ -93,10 +93,11 @@ fn chapter(rules: &Rules, page: Page) -> (Value, Report) {
     let chapter = rules.read_chapter(page, Listed::default());
     let document = &chapter.document;
     let footnotes = document.footnotes.iter().map(|note| document::plain_text(note));
+    let lines: Vec<String> = std::iter::once(document.text()).chain(footnotes).collect();
     let notes = document.notes_before.iter().chain(&document.notes_after).map(document::Block::text);
     let found = json!({
         "title": chapter.title,
-        "text": [document.text()].into_iter().chain(footnotes).collect::<Vec<_>>().join("\n"),
+        "text": lines.join("\n"),
         "notes": notes.collect::<Vec<_>>(),
         "images": document.images().map(|image| &image.url).collect::<Vec<_>>(),
         "next_page": chapter.next_page,

@@ -2,8 +2,8 @@
 
 use document::Style;
 
+use super::Node;
 use super::styles::{self, Sheet};
-use super::tree::Node;
 
 /// The purposes that an element's names suggest.
 #[derive(Clone, Copy, Default)]

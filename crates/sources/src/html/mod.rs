@@ -1,8 +1,10 @@
 //! From the bytes of a page to a flat tree, and to the lines that a reader would see.
 
 mod decode;
+mod flatten;
 mod lines;
 mod marks;
+mod node;
 mod parse;
 mod prescan;
 mod styles;
@@ -10,4 +12,5 @@ mod tree;
 
 pub use decode::decode;
 pub use lines::{Line, collapse, lines, push_collapsed};
-pub use tree::{Node, Tree};
+pub use node::Node;
+pub use tree::Tree;

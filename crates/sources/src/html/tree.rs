@@ -3,40 +3,16 @@
 use std::collections::HashSet;
 use std::ops::{Index, Range};
 
-use document::Style;
-use dom_query::{Attr, Document, LocalName, Matcher, NodeData, NodeId, NodeRef, local_name};
-use html5ever::tendril::StrTendril;
+use dom_query::{Document, Matcher, NodeId};
 use url::Url;
 
+use super::Node;
+use super::flatten::flatten;
 use super::lines::push_collapsed;
 use super::marks::{self, Marks};
-use super::parse::{parse, too_deep, too_many_nodes};
-use super::styles::{self, Sheet};
-use crate::{MAX_DEPTH, MAX_NODES, Problem, address, words};
-
-/// An element or a text. Fields that name an ancestor hold the nearest one, the node itself included, or 0 for none.
-#[derive(Default)]
-pub struct Node {
-    source: Option<NodeId>,
-    name: LocalName,
-    pub(super) attrs: Vec<Attr>,
-    /// A text's characters, or a script's source.
-    pub text: StrTendril,
-    pub parent: usize,
-    /// One past the last descendant.
-    pub end: usize,
-    pub marks: Marks,
-    pub style: Style,
-    pub block: usize,
-    /// The link to another page.
-    pub link: usize,
-    pub hidden: usize,
-    pub chrome: usize,
-    pub note: usize,
-    pub in_comments: bool,
-    /// Whether it is no part of the running text: a ruby reading, a form control, or removed by a rule.
-    pub aside: bool,
-}
+use super::parse::parse;
+use super::styles::Sheet;
+use crate::{Problem, address, words};
 
 /// A parsed page.
 pub struct Tree {
@@ -50,55 +26,6 @@ pub struct Tree {
     pub has_font: bool,
 }
 
-impl Node {
-    /// Empty for a text.
-    pub fn tag(&self) -> &str {
-        &self.name
-    }
-
-    pub fn is_text(&self) -> bool {
-        self.name == local_name!("")
-    }
-
-    /// Empty if absent.
-    pub fn attr(&self, name: &str) -> &str {
-        self.attrs.iter().find(|attr| &*attr.name.local == name).map_or("", |attr| attr.value.trim_ascii())
-    }
-
-    pub fn has_attr(&self, name: &str) -> bool {
-        self.attrs.iter().any(|attr| &*attr.name.local == name)
-    }
-
-    pub fn is_heading(&self) -> bool {
-        matches!(self.tag(), "h1" | "h2" | "h3" | "h4" | "h5" | "h6")
-    }
-
-    #[rustfmt::skip]
-    pub fn is_block(&self) -> bool {
-        self.is_heading() || matches!(
-            self.tag(),
-            "p" | "div" | "li" | "td" | "tr" | "dd" | "dt" | "ul" | "ol" | "dl" | "th" | "table" | "caption" | "hr" | "pre"
-                | "blockquote" | "center" | "section" | "article" | "main" | "header" | "footer" | "nav" | "aside" | "form"
-                | "figure" | "figcaption" | "details" | "summary" | "fieldset" | "address" | "dialog" | "body" | "template"
-        )
-    }
-
-    /// Whether its class or id has one of these words.
-    pub fn is_named(&self, words: &[&str]) -> bool {
-        let mut found = false;
-        for names in [self.attr("class"), self.attr("id")] {
-            marks::name_words(names, |word| found |= words.contains(&word));
-        }
-        found
-    }
-
-    /// Its tag and first class, without a serial number: what the rows of a list or the parts of a text share.
-    pub fn kind(&self) -> (&str, &str) {
-        let class = self.attr("class").split_ascii_whitespace().next().unwrap_or_default();
-        (self.tag(), class.trim_end_matches(|c: char| c.is_ascii_digit()))
-    }
-}
-
 impl Index<usize> for Tree {
     type Output = Node;
 
@@ -110,10 +37,7 @@ impl Index<usize> for Tree {
 impl Tree {
     pub fn parse(html: &str, url: &Url) -> Result<Self, Problem> {
         let dom = parse(html)?;
-        let mut builder = Builder { nodes: Vec::with_capacity(dom.tree.len()), sheet: Sheet::default() };
-        builder.nodes.push(Node::default());
-        builder.add_children(dom.root(), 0, 0, false)?;
-        let Builder { nodes, sheet } = builder;
+        let (nodes, sheet) = flatten(&dom)?;
         let (url, base) = (url.clone(), url.clone());
         let mut tree = Self { dom, nodes, url, base, title: String::new(), has_font: sheet.has_font };
         tree.inherit(&sheet);
@@ -244,83 +168,4 @@ fn follows_toggle(before: &[Node], node: &Node) -> bool {
         node.text.len() < 80 && words::SPOILER.is_match(&node.text) || words::SPOILER.is_match(node.attr("value"))
     };
     node.marks.hidden && node.is_block() && before.iter().rev().take(4).any(says_spoiler)
-}
-
-struct Builder {
-    nodes: Vec<Node>,
-    sheet: Sheet,
-}
-
-impl Builder {
-    fn add_children(
-        &mut self,
-        source: NodeRef,
-        parent: usize,
-        depth: usize,
-        preformatted: bool,
-    ) -> Result<(), Problem> {
-        let mut next = source.first_child();
-        while let Some(child) = next {
-            if depth >= MAX_DEPTH {
-                return Err(too_deep());
-            }
-            next = child.next_sibling();
-            let mut node = Node { source: Some(child.id), parent, end: self.nodes.len() + 1, ..Node::default() };
-            let mut contents = None;
-            child.query(|source| match &source.data {
-                NodeData::Text { contents } => node.text = contents.clone(),
-                NodeData::Element(element) => {
-                    (node.name, node.attrs) = (element.name.local.clone(), element.attrs.clone());
-                    contents = element.template_contents;
-                }
-                _ => {}
-            });
-            match node.tag() {
-                "" => self.add_text(node, preformatted)?,
-                "style" => self.sheet.read(&child.text()),
-                "script" | "title" => self.nodes.push(Node { text: child.text(), ..node }),
-                "svg" | "iframe" | "textarea" | "object" | "video" | "audio" | "canvas" | "noframes" | "noembed" => {
-                    self.nodes.push(node);
-                }
-                tag => {
-                    if let Some(fragment) = contents {
-                        child.tree.reparent_children_of(&fragment, Some(child.id));
-                    }
-                    let preformatted = preformatted || tag == "pre" || styles::keeps_newlines(node.attr("style"));
-                    let index = self.nodes.len();
-                    self.nodes.push(node);
-                    self.add_children(child, index, depth + 1, preformatted)?;
-                }
-            }
-        }
-        self.nodes[parent].end = self.nodes.len();
-        Ok(())
-    }
-
-    /// Where line ends count, each becomes a `br`.
-    fn add_text(&mut self, node: Node, preformatted: bool) -> Result<(), Problem> {
-        if !node.text.contains('\n') || !preformatted && !has_a_paragraph_a_line(&node.text) {
-            self.nodes.extend((!node.text.is_empty()).then_some(node));
-            return Ok(());
-        }
-        for (position, line) in node.text.split('\n').enumerate() {
-            let breaks = (position > 0).then(|| Node { name: local_name!("br"), ..Node::default() });
-            for part in breaks.into_iter().chain([Node { text: line.into(), ..Node::default() }]) {
-                self.nodes.push(Node { parent: node.parent, end: self.nodes.len() + 1, ..part });
-            }
-            if self.nodes.len() > MAX_NODES {
-                return Err(too_many_nodes());
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Whether a text is laid out by its line ends, under a style sheet that we do not see. Wrapped source is not: its
-/// lines end mid-sentence.
-fn has_a_paragraph_a_line(text: &str) -> bool {
-    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
-    let (count, ended) =
-        lines.fold((0, 0), |(count, ended), line| (count + 1, ended + usize::from(words::ends_sentence(line))));
-    count >= 4 && ended * 4 >= count * 3
 }

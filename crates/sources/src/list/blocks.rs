@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::{Pick, order, rows};
+use super::{Pick, gaps, order, rows};
 use crate::html::Tree;
 use crate::reading::Reading;
 use crate::words::{Pattern, pattern};
@@ -73,7 +73,7 @@ fn split(reading: &Reading, picks: &[Pick]) -> Vec<Block> {
         let after = at.checked_sub(1).map_or(0, |previous| reading.line_at(tree[picks[previous].node].end));
         let before = reading.lines[after.min(line)..line].iter().rev().take(3).filter(|line| !line.text.is_empty());
         let heading = before.clone().find(|line| {
-            rows::is_heading(tree, line) || !line.is_links() && line.text.len() < 120 && LATEST.is_match(&line.text)
+            gaps::is_heading(tree, line) || !line.is_links() && line.text.len() < 120 && LATEST.is_match(&line.text)
         });
         match blocks.last_mut() {
             Some(block)

@@ -85,8 +85,9 @@ pub fn judge(reading: &Reading, list: &List) -> Completeness {
 
 /// The first chapters and then the last, as a book's page shows them for a taste.
 fn has_hole(numbers: &[u64]) -> bool {
-    let jumps = numbers.windows(2).filter(|pair| pair[0].abs_diff(pair[1]) > 1);
-    matches!(jumps.collect::<Vec<_>>()[..], [&[before, after]] if after > before + 20 && numbers.len() > 5 && numbers[numbers.len() - 1] != after)
+    let mut jumps = (1..numbers.len()).filter(|&at| numbers[at - 1].abs_diff(numbers[at]) > 1);
+    let only = jumps.next().filter(|_| jumps.next().is_none() && numbers.len() > 5);
+    only.is_some_and(|at| numbers[at] > numbers[at - 1].saturating_add(20) && at + 1 < numbers.len())
 }
 
 /// A button that only unfolds rows which are already there loads nothing.

@@ -3,6 +3,7 @@
 mod blocks;
 mod completeness;
 mod family;
+mod gaps;
 mod json;
 mod merge;
 mod more;

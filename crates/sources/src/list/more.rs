@@ -32,8 +32,7 @@ pub fn follow_up(reading: &Reading, list: &List, request: Option<&ListRequest>, 
         fallback: None,
     };
     let pager = if list.chapters.is_empty() { pager::Pager::default() } else { pager::find(reading, list) };
-    let is_paged =
-        pager.earlier.is_some() || address::paging(&reading.tree.url).is_some_and(|own| own.explicit && own.number > 1);
+    let is_paged = pager.earlier.is_some() || pager::is_later_page(&reading.tree.url);
     let mut detour = None;
     let (more, by) = if !pager.later.is_empty() {
         (More::Pages(pager.later.into_iter().map(get).collect()), pager.by)

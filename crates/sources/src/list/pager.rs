@@ -1,5 +1,7 @@
 //! The other pages of a list, from a menu of pages, a row of page numbers, or a "next" link.
 
+use std::collections::HashSet;
+
 use url::Url;
 
 use super::{List, selects};
@@ -64,76 +66,98 @@ fn by_menu(tree: &Tree, list: &List) -> Option<Pager> {
 }
 
 fn by_links(reading: &Reading, list: &List) -> Pager {
-    let tree = &reading.tree;
-    let listed: std::collections::HashSet<&Url> = list.chapters.iter().map(|chapter| &chapter.url).collect();
-    let usable = |link: &Link| {
-        let is_off = tree.ancestry(link.node).take(2).any(|node| tree[node].is_named(&["disabled"]))
-            || tree[link.node].in_comments;
-        let is_for_comments = |url: &Url| {
-            url.as_str().contains("comment-page")
-                || url.query().is_some_and(|query| query.contains("comment") || query.contains("review"))
-        };
-        link.local_url(tree).filter(|url| !is_off && !listed.contains(url) && !is_for_comments(url))
-    };
-    let is_numbered = |link: &&Link| is_page_label(&link.label) || link.role.is_some();
-    let numbered: Vec<(u64, u64, Url, &Link)> = (reading.links.iter().filter(is_numbered))
-        .filter_map(|link| {
-            let url = usable(link)?;
-            let (current, paged) = address::sibling_page(&tree.url, &url)?;
-            let is_page = paged.explicit
-                || link.role == Some(Role::NextPage)
-                || paged.number < 5000 && (link.role.is_none() || is_in_pager(tree, link.node));
-            (is_page && (current > 1 || paged.number > 0)).then_some((current, paged.number, url, link))
-        })
-        .collect();
-    let by_number =
-        numbered.iter().find(|(current, number, ..)| *number == current + 1).map(|(.., url, _)| url.clone());
-    // A plain "next" on a blog leads to the next post, so it counts only in a pager or with the same path.
-    let by_label = || {
-        let turns_page = |link: &Link, url: &Url| {
-            link.role == Some(Role::NextPage)
-                || is_in_pager(tree, link.node)
-                || url.path() == tree.url.path()
-                || address::paging(url).is_some_and(|paged| paged.explicit)
-        };
-        let goes_back = |url: &Url| {
-            address::sibling_page(&tree.url, url)
-                .is_some_and(|(current, paged)| paged.number <= current && paged.explicit && paged.number > 1)
-                || address::paging(&tree.url).is_some_and(|own| own.whole == address::whole_of(url))
-        };
-        reading
-            .links_for(&[Role::NextPage, Role::Next])
-            .find_map(|link| usable(link).filter(|url| turns_page(link, url) && !goes_back(url)))
-    };
-    let after_current = || {
-        let second = reading.links.iter().find(|link| link.label == "2" && is_in_pager(tree, link.node));
-        second
-            .filter(|_| address::paging(&tree.url).is_none_or(|own| !own.explicit) && numbered.is_empty())
-            .and_then(usable)
-    };
-    let next = by_number.clone().or_else(by_label).or_else(after_current);
-    let last = numbered
-        .iter()
-        .max_by_key(|(_, number, ..)| *number)
-        .map(|(.., url, _)| url)
-        .filter(|_| by_number.is_some())
-        .cloned()
-        .or_else(|| {
-            reading
-                .links_for(&[Role::Last])
-                .find_map(usable)
-                .filter(|url| address::paging(url).is_some_and(|paged| paged.explicit))
-        });
+    let links = Links { reading, listed: list.chapters.iter().map(|chapter| &chapter.url).collect() };
+    let numbered = links.numbered();
+    let by_number = numbered.iter().find(|page| page.number == page.current + 1).map(|page| page.url.clone());
+    let highest = numbered.iter().max_by_key(|page| page.number).filter(|_| by_number.is_some());
+    let last = highest.map(|page| page.url.clone()).or_else(|| links.first(&[Role::Last]).filter(is_explicit_page));
+    let is_unnumbered = numbered.is_empty() && !is_explicit_page(&reading.tree.url);
+    let next = by_number.or_else(|| links.next()).or_else(|| links.in_pager("2").filter(|_| is_unnumbered));
     let series = next.as_ref().zip(last).and_then(|(next, last)| address::series(next, &last, MAX_LIST_PAGES));
-    let is_later_page = numbered.iter().any(|(current, ..)| *current > 1)
-        || address::paging(&tree.url).is_some_and(|own| own.explicit && own.number > 1);
-    let earlier = reading
-        .links_for(&[Role::First, Role::Previous])
-        .find_map(usable)
-        .or_else(|| reading.links.iter().filter(|link| link.label == "1").find_map(usable));
+
+    let is_later = is_later_page(&reading.tree.url) || numbered.iter().any(|page| page.current > 1);
+    let first = || numbered.iter().find(|page| page.number == 1).map(|page| page.url.clone());
+    let earlier = || links.first(&[Role::First]).or_else(first).or_else(|| links.in_pager("1"));
     Pager {
         by: if series.is_some() { "page numbers" } else { "next link" },
         later: series.unwrap_or(Vec::from_iter(next)),
-        earlier: earlier.filter(|_| is_later_page),
+        earlier: is_later.then(|| earlier().or_else(|| links.first(&[Role::Previous]))).flatten(),
+    }
+}
+
+fn is_explicit_page(url: &Url) -> bool {
+    address::paging(url).is_some_and(|paged| paged.explicit)
+}
+
+/// Whether a URL says outright that it is not the first page.
+pub fn is_later_page(url: &Url) -> bool {
+    address::paging(url).is_some_and(|paged| paged.explicit && paged.number > 1)
+}
+
+/// A link to another page of this list.
+struct Numbered {
+    /// The number of the page that the link is on.
+    current: u64,
+    number: u64,
+    url: Url,
+}
+
+/// The links that may turn the list's pages.
+struct Links<'a> {
+    reading: &'a Reading<'a>,
+    listed: HashSet<&'a Url>,
+}
+
+impl Links<'_> {
+    fn usable(&self, link: &Link) -> Option<Url> {
+        let tree = &self.reading.tree;
+        let is_off = tree.ancestry(link.node).take(2).any(|node| tree[node].is_named(&["disabled"]));
+        let url = link.local_url(tree).filter(|url| !is_off && !self.listed.contains(url))?;
+        let query = url.query().unwrap_or_default();
+        let pages_comments =
+            url.path().contains("comment-page") || query.contains("comment") || query.contains("review");
+        (!pages_comments && !tree[link.node].in_comments).then_some(url)
+    }
+
+    fn first(&self, roles: &[Role]) -> Option<Url> {
+        self.reading.links_for(roles).find_map(|link| self.usable(link))
+    }
+
+    fn in_pager(&self, label: &str) -> Option<Url> {
+        let is_it = |link: &&Link| link.label == label && is_in_pager(&self.reading.tree, link.node);
+        self.reading.links.iter().filter(is_it).find_map(|link| self.usable(link))
+    }
+
+    /// `/book/78` is no page of `/book/77`, so a bare number in a URL counts only if its link says that it is a page.
+    fn numbered(&self) -> Vec<Numbered> {
+        let tree = &self.reading.tree;
+        let number = |link: &Link| {
+            let url = self.usable(link)?;
+            let (current, paged) = address::sibling_page(&tree.url, &url)?;
+            let says_page = match link.role {
+                Some(role) => role == Role::NextPage || is_in_pager(tree, link.node),
+                None => link.label.parse().ok().is_none_or(|number: u64| number == paged.number),
+            };
+            (paged.explicit || says_page).then_some(Numbered { current, number: paged.number, url })
+        };
+        self.reading
+            .links
+            .iter()
+            .filter(|link| link.role.is_some() || is_page_label(&link.label))
+            .filter_map(number)
+            .collect()
+    }
+
+    /// A plain "next" on a blog leads to the next post, so it counts only in a pager or with the same path.
+    fn next(&self) -> Option<Url> {
+        let tree = &self.reading.tree;
+        let turns_page = |link: &Link, url: &Url| {
+            let says_page = link.role == Some(Role::NextPage) || is_in_pager(tree, link.node);
+            says_page || url.path() == tree.url.path() || is_explicit_page(url)
+        };
+        // On the last page, "next" may lead to the unnumbered first.
+        let starts_over = |url: &Url| address::paging(&tree.url).is_some_and(|own| own.whole == address::whole_of(url));
+        let mut links = self.reading.links_for(&[Role::NextPage, Role::Next]);
+        links.find_map(|link| self.usable(link).filter(|url| turns_page(link, url) && !starts_over(url)))
     }
 }

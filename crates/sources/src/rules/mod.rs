@@ -11,7 +11,7 @@ pub(crate) use context::{Context, Place};
 pub(crate) use format::{JsonList, Rule};
 pub use load::RuleError;
 use url::Url;
-pub(crate) use values::{Regexp, Selector, Value};
+pub(crate) use values::{Regexp, Value};
 
 use crate::html::Tree;
 use crate::{Site, address};

@@ -128,9 +128,9 @@ impl Library {
         };
         let with_words = |text: String| words.iter().fold(query(text), Query::bind);
         let (limit, offset) = (words.len() + 1, words.len() + 2);
-        // The inner query sorts ids, not whole rows.
-        let page = format!("SELECT id FROM novels WHERE {filter} ORDER BY {order} LIMIT ${limit} OFFSET ${offset}");
-        let page = with_words(format!("SELECT {COLUMNS} FROM novels WHERE id IN ({page}) ORDER BY {order}"));
+        let page = with_words(format!(
+            "SELECT {COLUMNS} FROM novels WHERE {filter} ORDER BY {order} LIMIT ${limit} OFFSET ${offset}"
+        ));
         let novels = page.bind(wanted.limit.unwrap_or(u32::MAX)).bind(wanted.offset).all(&self.db);
         let total = with_words(format!("SELECT COUNT(*) FROM novels WHERE {filter}")).one(&self.db);
         let (novels, (total,)) = tokio::try_join!(novels, total)?;

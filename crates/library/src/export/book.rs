@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use document::{Document, Inline};
 
-use super::files::{credits, numbered_names};
+use super::files::{may_replace, numbered_names};
 use super::labels::Labels;
-use super::{ExportOptions, Format, Split, file_name};
+use super::{ExportOptions, Split, file_name};
 use crate::furniture::Furniture;
 use crate::sync::identity::uuid;
 use crate::{Chapter, Error, Library, Novel, NovelId, Result, versions};
@@ -77,14 +77,9 @@ impl Book {
 
     /// The first name in `folder` that is free, or that an earlier export of this book has.
     pub fn own_file(&self, folder: &Path) -> PathBuf {
-        let is_ours = |path: &Path| {
-            let mark = if self.options.format == Format::Epub { &self.novel.uid } else { &self.novel.url };
-            let ends = |rest: &str| rest.starts_with(['<', '>', '"', '\n']);
-            credits(path, self.options.format).is_some_and(|text| text.split(mark).skip(1).any(ends))
-        };
-        let mut paths =
-            numbered_names(&self.novel.title, self.options.format.extension()).map(|name| folder.join(name));
-        paths.find(|path| !path.exists() || is_ours(path)).unwrap_or_default()
+        let format = self.options.format;
+        let mut paths = numbered_names(&self.novel.title, format.extension()).map(|name| folder.join(name));
+        paths.find(|path| may_replace(path, &self.novel, format)).unwrap_or_default()
     }
 
     /// The runs of chapters that stand under one heading, or under none.

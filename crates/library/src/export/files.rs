@@ -8,7 +8,7 @@ use std::path::Path;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Format;
-use crate::{Error, Result};
+use crate::{Error, Novel, Result};
 
 /// Leaves room within 255 bytes for an extension, and for what sync tools and browsers add.
 const MAX_STEM_BYTES: usize = 200;
@@ -40,8 +40,15 @@ pub(super) fn numbered_names(title: &str, extension: &str) -> impl Iterator<Item
     [title.to_owned()].into_iter().chain(numbered).map(move |title| file_name(&title, extension))
 }
 
+/// Whether `path` is free, or holds an earlier export of this book.
+pub(super) fn may_replace(path: &Path, novel: &Novel, format: Format) -> bool {
+    let mark = if format == Format::Epub { &novel.uid } else { &novel.url };
+    let names_it = |text: String| text.split(mark).skip(1).any(|rest| rest.starts_with(['<', '>', '"', '\n']));
+    !path.exists() || credits(path, format).is_some_and(names_it)
+}
+
 /// The start of the part of an exported file that says which book it is.
-pub(super) fn credits(path: &Path, format: Format) -> Option<String> {
+fn credits(path: &Path, format: Format) -> Option<String> {
     let (file, mut start) = (BufReader::new(File::open(path).ok()?), Vec::new());
     let read = match format {
         Format::Epub => {

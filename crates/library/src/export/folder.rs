@@ -8,7 +8,7 @@ use std::sync::Arc;
 use jobline_sql::query;
 use serde::Deserialize;
 
-use super::files::numbered_names;
+use super::files::{may_replace, numbered_names};
 use super::{ExportOptions, Format};
 use crate::{Error, Library, NovelId, Result};
 
@@ -62,7 +62,7 @@ impl Library {
 
     /// The revision is read before the book, so a change that comes meanwhile leaves the file stale.
     async fn export_to(&self, novel: NovelId, folder: &Path, format: Format) -> Result<()> {
-        let (revision, name) = self.claim_name(novel, folder, format.extension()).await?;
+        let (revision, name) = self.claim_name(novel, folder, format).await?;
         self.export_file(novel, &ExportOptions { format, ..ExportOptions::default() }, &folder.join(name)).await?;
         query("UPDATE novels SET exported_revision = $2 WHERE id = $1")
             .bind(novel)
@@ -73,20 +73,23 @@ impl Library {
     }
 
     /// A file keeps the name that it first got, since reading apps keep their place by it. A new name is never that
-    /// of another novel's file, or of a file that is not ours.
-    async fn claim_name(&self, novel: NovelId, folder: &Path, extension: &str) -> Result<(i64, String)> {
+    /// of another novel's file, or of a file that is not an export of this one.
+    async fn claim_name(&self, novel: NovelId, folder: &Path, format: Format) -> Result<(i64, String)> {
+        let (book, extension) = (self.novel(novel).await?, format.extension());
         let mut tx = self.db.begin().await?;
         tx.lock("exported_names").await?;
-        let state = query("SELECT revision, COALESCE(own_title, title), exported_name FROM novels WHERE id = $1");
-        let state: Option<(i64, String, Option<String>)> = state.bind(novel).optional(&mut tx).await?;
-        let (revision, title, name) = state.ok_or(Error::NoNovel(novel))?;
-        let (mut name, mut names) = (name.filter(|name| name.ends_with(extension)), numbered_names(&title, extension));
+        let state = query("SELECT revision, exported_name FROM novels WHERE id = $1");
+        let state: Option<(i64, Option<String>)> = state.bind(novel).optional(&mut tx).await?;
+        let (revision, name) = state.ok_or(Error::NoNovel(novel))?;
+        let (mut name, mut names) =
+            (name.filter(|name| name.ends_with(extension)), numbered_names(&book.title, extension));
         while let Some(free) = names.next().filter(|_| name.is_none()) {
             let claim = query(
                 "UPDATE novels SET exported_name = $2 WHERE id = $1 AND NOT EXISTS
                     (SELECT 1 FROM novels WHERE exported_name IS NOT NULL AND lower(exported_name) = lower($2))",
             );
-            if !folder.join(&free).exists() && claim.bind(novel).bind(&free).run(&mut tx).await? == 1 {
+            if may_replace(&folder.join(&free), &book, format) && claim.bind(novel).bind(&free).run(&mut tx).await? == 1
+            {
                 name = Some(free);
             }
         }

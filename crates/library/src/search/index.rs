@@ -32,24 +32,27 @@ impl Default for Signature {
 }
 
 impl Signature {
-    /// Adds a token that comes after `previous`.
+    /// Adds a token that comes after `previous`. What people search for gets the most bits: a word, or in a script
+    /// without spaces a pair of characters. Pairs of words are many, and serve only phrases.
     #[inline]
     pub fn add(&mut self, previous: Token, token: Token) {
+        match token {
+            Token::Word(hash) => self.set(hash, 4),
+            Token::Character(hash) => self.set(hash, 2),
+            Token::Stop => {}
+        }
         match (previous, token) {
-            (_, Token::Stop) => {}
-            (Token::Character(first), Token::Character(hash)) | (Token::Word(first), Token::Word(hash)) => {
-                self.set(hash);
-                self.set(mix(first, hash));
-            }
-            (_, Token::Character(hash) | Token::Word(hash)) => self.set(hash),
+            (Token::Word(first), Token::Word(second)) => self.set(mix(first, second), 1),
+            (Token::Character(first), Token::Character(second)) => self.set(mix(first, second), 3),
+            _ => {}
         }
     }
 
     #[inline]
-    fn set(&mut self, hash: u64) {
-        let hash = mix(hash >> 32, hash);
-        for shift in [44, 24, 4] {
-            let bit = (((hash >> shift) as usize & 0xf_ffff) * BITS) >> 20;
+    fn set(&mut self, mut hash: u64, bits: u32) {
+        for _ in 0..bits {
+            hash = mix(hash, 1);
+            let bit = (((hash >> 32) * BITS as u64) >> 32) as usize;
             self.0[bit / 8] |= 1 << (bit % 8);
         }
     }
@@ -141,4 +144,25 @@ async fn sealed_candidates(db: &Db, bits: &[usize]) -> Result<Vec<VersionId>> {
         .iter()
         .flat_map(|(segment, ids)| ones(&segments[segment]).filter_map(|place| ids.as_chunks().0.get(place)));
     Ok(ids.map(|id| VersionId(i64::from_le_bytes(*id))).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::words::tokens;
+
+    fn signature(text: &str) -> Signature {
+        let (mut signature, mut previous) = (Signature::default(), Token::Stop);
+        tokens(text, |token, _| signature.add(std::mem::replace(&mut previous, token), token));
+        signature
+    }
+
+    #[test]
+    fn a_long_chapter_matches_few_words_by_chance() {
+        let mut dice = fastrand::Rng::with_seed(1);
+        let chapter = signature(&(0..3500).map(|_| format!("w{} ", dice.u32(..1000))).collect::<String>());
+        let holds = |word: &String| ones(&signature(word).0).all(|bit| chapter.0[bit / 8] >> (bit % 8) & 1 == 1);
+        let by_chance = (1000..3000).map(|number| format!("w{number}")).filter(holds).count();
+        assert!(by_chance < 12, "{by_chance} of 2000");
+    }
 }

@@ -112,4 +112,8 @@ async fn the_export_folder_is_kept_current(shelf: Shelf) {
     assert_eq!(library.refresh_exports().await.unwrap(), 2);
     assert!(read_to_string(&first).unwrap().starts_with("Brine") && second.exists());
     assert_eq!(read_to_string(&theirs).unwrap(), "someone else's");
+
+    shelf.remove(shelf.add(&namesake).await).await.unwrap();
+    library.refresh_export(shelf.sync(&namesake).await.novel).await.unwrap();
+    assert_eq!(folder.path().read_dir().unwrap().count(), 3, "a novel that is added again takes up its old file");
 }

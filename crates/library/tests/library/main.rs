@@ -25,6 +25,7 @@ mod epub;
 mod exports;
 mod following;
 mod history;
+mod memory;
 mod reader;
 mod search;
 mod shelf;

@@ -5,6 +5,7 @@ mod export;
 mod reading;
 mod revisions;
 mod syncing;
+mod url_file;
 
 use std::path::PathBuf;
 

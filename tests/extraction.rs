@@ -280,6 +280,7 @@ async fn a_book_with_only_next_links_is_followed_to_its_end_and_grows() {
         setup.sync(&site.url("/post-1")).await.ok();
         assert_in_order(&setup.book().text(), (1..=last).flat_map(story));
     }
+    assert!(setup.book().package.contains(">Salt Road<"));
 }
 
 #[tokio::test]
@@ -322,4 +323,23 @@ async fn every_address_of_a_book_gives_that_one_book() {
     assert_eq!(books().await, 1);
     setup.sync("http://www.ink.test/book.php?novelid=20").await.ok();
     assert_eq!(books().await, 2);
+}
+
+#[tokio::test]
+async fn a_list_that_a_script_completes_is_followed_by_next_links_or_ends_as_a_gap() {
+    let (site, setup) = (Site::start().await, impatient());
+    let url = serve_book(&site, 8);
+    let rows: String = (1..=2).map(|n| format!(r#"<li><a href="/salt/{n}">Chapter {n}</a></li>"#)).collect();
+    site.page("/salt/", format!("<h1>Salt Road</h1><p>8 chapters</p><ol>{rows}</ol>"));
+    let link_up_to = |last: u64| {
+        for n in 1..last {
+            let next = format!(r#"<a href="/salt/{}">Next chapter</a>"#, n + 1);
+            site.page(&format!("/salt/{n}"), chapter_page(n, &marked_up(&story(n))) + &next);
+        }
+    };
+    link_up_to(4);
+    setup.sync(&url).await.fails("only 4 of 8");
+    link_up_to(8);
+    setup.sync(&url).await.ok();
+    assert_in_order(&setup.book().text(), (1..=8).flat_map(story));
 }

@@ -105,7 +105,7 @@ pub struct ListPage {
 /// Reaches what a list does not show by following [`ChapterPage::next_chapter`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Detour {
-    /// The book's first chapter. If the list starts with it, the links need only be followed from the list's end.
+    /// The book's first chapter.
     pub first: Url,
     /// How many chapters the book has at least. If the links end before that, the book has a gap.
     pub at_least: usize,
@@ -122,7 +122,8 @@ pub enum More {
     Pages(Vec<ListRequest>),
     /// The whole list starts there. This page's chapters are at most an excerpt.
     Instead(ListRequest),
-    /// Somewhere that cannot be reached, such as behind a script. The report has the problem.
+    /// Somewhere that cannot be reached, such as behind a script. There is a [`ListPage::detour`], or the report
+    /// has the problem.
     Unreachable,
 }
 

@@ -23,7 +23,7 @@ impl<'a> Reading<'a> {
         let by_host = known.or_else(|| rules.by_host(page.url));
         let text = html::decode(page, by_host.and_then(|rule| rule.charset.as_deref().copied()))?;
         let mut tree = Tree::parse(&text, page.url)?;
-        let rule = by_host.unwrap_or_else(|| rules.by_fingerprint(&tree));
+        let rule = by_host.unwrap_or_else(|| rules.by_fingerprint(&tree, &text));
         for selector in rule.remove.iter() {
             tree.remove(selector);
         }

@@ -18,6 +18,8 @@ pub(crate) struct Listing {
     pub outstanding: bool,
     /// Whether chapters may be listed where we could not look.
     partial: bool,
+    /// How many chapters next links must lead to, where they stand in for a list that a script loads.
+    pub at_least: usize,
     pub gaps: Vec<Gap>,
     pub warnings: Vec<String>,
 }
@@ -53,6 +55,9 @@ impl Listing {
     }
 
     fn take(&mut self, app: &App, number: i64, page: Page) {
+        if let Some(detour) = &page.list.detour {
+            (self.partial, self.at_least) = (true, detour.at_least);
+        }
         for problem in &page.problems {
             self.partial |= problem.kind == ProblemKind::ListIncomplete;
             match problem.kind.remedy() {
@@ -77,6 +82,15 @@ impl Listing {
     fn lack(&mut self, number: i64, reason: String) {
         self.partial = true;
         self.gaps.push(gap(number, reason));
+    }
+
+    /// Notes a gap if next links led to fewer chapters than the site has.
+    pub fn expect_chapters(&mut self, found: usize) {
+        if found < self.at_least {
+            let cause =
+                format!("a script loads it, and next links lead to only {found} of {} or more chapters", self.at_least);
+            self.lack(0, format!("{cause}; a site rule can name the request that loads it"));
+        }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -118,7 +118,7 @@ impl Visit<'_> {
         });
         let (book, report) = reading.await?;
         let (first_chapter, see) = match book.layout {
-            Layout::Listed => (None, None),
+            Layout::Listed => (book.list.detour.as_ref().map(|detour| detour.first.clone()), None),
             Layout::NextLinks(first) => (Some(first), None),
             Layout::SeeBook(own) => (None, Some(own)),
         };

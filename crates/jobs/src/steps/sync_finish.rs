@@ -77,13 +77,16 @@ async fn settle(
     app: &App,
     novel: NovelId,
     round: u32,
-    listing: Listing,
+    mut listing: Listing,
     findings: &mut Findings,
 ) -> Result<Option<Vec<ChapterId>>, Trouble> {
     let summary = match app.library.settle(novel, round).await? {
         Settled::Fetch(more) => return Ok(Some(more)),
         Settled::Done(summary) => summary,
     };
+    if listing.at_least > 0 {
+        listing.expect_chapters(app.library.chapters(novel).await?.len());
+    }
     if !listing.outstanding {
         app.library.truncate_list(novel, listing.end).await?;
     }

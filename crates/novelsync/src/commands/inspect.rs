@@ -83,7 +83,7 @@ fn book(rules: &Rules, page: Page) -> (Value, Report) {
         (Layout::SeeBook(url) | Layout::NextLinks(url), _) => Some(url),
         (_, More::Pages(requests)) => requests.first().map(|request| &request.url),
         (_, More::Instead(request)) => Some(&request.url),
-        (_, More::No | More::Unreachable) => None,
+        (_, More::No | More::Unreachable) => book.list.detour.as_ref().map(|detour| &detour.first),
     };
     found["next_request"] = json!(next);
     (found, book.report)

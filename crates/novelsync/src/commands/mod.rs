@@ -2,8 +2,8 @@
 
 mod demo;
 mod doctor;
-mod library;
 mod inspect;
+mod library;
 mod manuals;
 mod schedule;
 mod serve;

@@ -39,11 +39,18 @@ pub fn find(reading: &Reading, linked_data: &Json) -> Finding<String> {
             .flat_map(|title| parts(title))
             .map(|part| clean(part.split(" by ").next().unwrap_or(part)))
             .filter(|title| !title.is_empty());
-        titles.clone().find(|title| !is_home(title)).or(titles.next())
+        titles.clone().find(|title| !is_home(title) && !names_a_chapter(title)).or(titles.next())
     };
     declared
         .or_else(|| Some((heading(reading, &page_titles)?, "heading that the page title repeats")))
         .or_else(|| Some((from_page_title()?, "page title")))
+}
+
+/// A book without a list is known only from a chapter's page. A title may well start with a bare number.
+fn names_a_chapter(title: &str) -> bool {
+    let lower = title.to_lowercase();
+    let has_word = lower.contains("chapter") || lower.starts_with("episode") || title.starts_with('第');
+    has_word && crate::numbers::chapter_number(title).is_some()
 }
 
 fn clean(text: &str) -> String {
@@ -114,7 +121,7 @@ fn heading(reading: &Reading, page_titles: &[&str]) -> Option<String> {
             (is_site, -10),
             (last_part.as_ref() == Some(&title_key), -5),
             (node.is_named(&["author", "writer"]), -5),
-            (crate::numbers::is_chapter_title(&title) && node.tag() != "h1", -3),
+            (names_a_chapter(&title), -10),
         ];
         let score: i32 = evidence.iter().filter(|(holds, _)| *holds).map(|(_, points)| points).sum();
         Some((score, position.map_or(0, |_| title_key.len()), std::cmp::Reverse(index), title))

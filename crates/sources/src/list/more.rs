@@ -68,9 +68,11 @@ pub fn follow_up(reading: &Reading, list: &List, request: Option<&ListRequest>, 
                 let message = format!(
                     "the list looks incomplete, as {sign}, and no link leads to the rest; a rule can name the request that loads it"
                 );
-                report.add(ProblemKind::ListIncomplete, message);
                 detour = by_next_links(reading, list).filter(|_| request.is_none());
-                (More::Unreachable, "")
+                if detour.is_none() {
+                    report.add(ProblemKind::ListIncomplete, message);
+                }
+                (More::Unreachable, if detour.is_some() { "next links, since a script loads the rest" } else { "" })
             }
             _ => (More::No, ""),
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::values::{Charset, Host, OneOrMore, Regexp, Seconds, Selector, Value};
+use super::values::{Charset, Fingerprint, Host, OneOrMore, Regexp, Seconds, Selector, Value};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -16,7 +16,7 @@ pub struct Rule {
     #[serde(skip)]
     pub file: Option<String>,
     pub hosts: OneOrMore<Host>,
-    pub fingerprint: Option<Selector>,
+    pub fingerprint: Option<Fingerprint>,
     pub charset: Option<Charset>,
     pub delay: Option<Seconds>,
     pub age_cookie: Option<String>,

@@ -151,9 +151,9 @@ impl Rules {
         self.rules.iter().map(|rule| &**rule).find(|rule| rule.hosts.iter().any(|domain| covers(domain)))
     }
 
-    pub(crate) fn by_fingerprint(&self, tree: &Tree) -> &Rule {
-        let matches =
-            |rule: &&Rule| rule.fingerprint.as_ref().is_some_and(|selector| !tree.select(selector).is_empty());
-        self.rules.iter().map(|rule| &**rule).find(matches).unwrap_or(&NO_RULE)
+    pub(crate) fn by_fingerprint(&self, tree: &Tree, source: &str) -> &Rule {
+        let fits = |print: &values::Fingerprint| print.may_match(source) && !tree.select(&print.matcher).is_empty();
+        let mut rules = self.rules.iter().map(|rule| &**rule);
+        rules.find(|rule| rule.fingerprint.as_ref().is_some_and(fits)).unwrap_or(&NO_RULE)
     }
 }

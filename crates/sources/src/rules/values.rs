@@ -76,6 +76,36 @@ fn selector(text: &str) -> Result<Matcher, String> {
     Matcher::new(text).map_err(|_| format!("\"{text}\" is not a CSS selector"))
 }
 
+/// A selector that is tried on every page, and so is first ruled out by a search of the source for its names.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Fingerprint {
+    pub matcher: Matcher,
+    /// A class or id that each alternative needs; empty for one that is too intricate to tell.
+    names: Vec<String>,
+}
+
+impl TryFrom<String> for Fingerprint {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let name = |alternative: &str| {
+            let (_, rest) = alternative.split_once(['.', '#']).filter(|_| !text.contains(['(', '[', '\\']))?;
+            rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_').next().map(str::to_owned)
+        };
+        Ok(Self {
+            matcher: selector(&text)?,
+            names: text.split(',').map(|part| name(part).unwrap_or_default()).collect(),
+        })
+    }
+}
+
+impl Fingerprint {
+    pub fn may_match(&self, source: &str) -> bool {
+        self.names.iter().any(|name| source.contains(name.as_str()))
+    }
+}
+
 /// Where a piece of text is: `selector`, `selector@attribute` or `json:path`.
 #[derive(Deserialize)]
 #[serde(try_from = "String")]

@@ -90,6 +90,12 @@ fn title_and_author_are_found_in_any_markup() {
             "Salt Road",
             "Oda",
         ),
+        (
+            "a chapter's page",
+            "<title>Chapter 1 | Salt Road</title><h1>Chapter 1</h1><p>Author: Oda</p>",
+            "Salt Road",
+            "Oda",
+        ),
         ("page title alone", "<title>Salt Road by Oda Marsh | Inkwell</title>", "Salt Road", "Oda Marsh"),
         (
             "a title with a dash",

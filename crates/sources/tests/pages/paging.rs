@@ -107,7 +107,7 @@ fn a_list_on_another_page_is_preferred_to_a_taste_of_it() {
 }
 
 #[test]
-fn a_list_whose_rest_needs_a_script_is_reported() {
+fn a_list_whose_rest_needs_a_script_goes_on_by_next_links_or_is_reported() {
     let list = |numbers| format!("<ul>{}</ul>", each(numbers, ROW));
     let cases = [
         ("stated count", format!("<p>共 300 章</p>{}", list(1..=20))),
@@ -125,6 +125,9 @@ fn a_list_whose_rest_needs_a_script_is_reported() {
     ];
     assert_all(cases.map(|(name, html)| {
         let book = book("https://a.example/book/77/", &html);
-        (name, (book.list.more, kinds(&book.report)), (More::Unreachable, vec![ProblemKind::ListIncomplete]))
+        let goes_on =
+            book.list.detour.is_some_and(|detour| detour.first.path() == "/book/77/901.html" && detour.at_least > 20);
+        let wanted = if name == "late start" { (false, vec![ProblemKind::ListIncomplete]) } else { (true, vec![]) };
+        (name, (book.list.more, (goes_on, kinds(&book.report))), (More::Unreachable, wanted))
     }));
 }

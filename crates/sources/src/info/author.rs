@@ -22,7 +22,7 @@ static PROFILE: Pattern =
     pattern!("[/?&.](?:authors?|writer|zuozhe|authorarticle|users?|u|profile|members?|mypage)[/=.]");
 static NOT_A_NAME: Pattern = pattern!(
     "^(?:authors?|admin|unknown|n/a|updating|follow|profile|log ?in|sign ?(?:in|up)|register|作者.{0,6}|.{0,4}(?:登[录錄]|[注註][册冊]|中心|[专專][区區]|福利|ログイン|マイページ))$",
-    "^https?:"
+    "^https?:|^of "
 );
 
 pub fn find(reading: &Reading, linked_data: &Json, title: &str) -> Finding<String> {

@@ -59,7 +59,12 @@ pub fn follow_up(reading: &Reading, list: &List, request: Option<&ListRequest>, 
                     || !address::is_above(url, &reading.tree.url) && (!list.is_sure || family::names_book(book, url)))
         };
         let linked = || {
-            reading.links_for(roles).filter(|_| is_open).filter_map(|link| link.local_url(&reading.tree)).find(leads_on)
+            reading
+                .links_for(roles)
+                .filter(|_| is_open)
+                .take(20)
+                .filter_map(|link| link.local_url(&reading.tree))
+                .find(leads_on)
         };
         match (ruled, completeness) {
             (Some(request), _) => (More::Instead(request), "rule: list.request"),

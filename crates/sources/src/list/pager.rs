@@ -58,7 +58,7 @@ fn by_menu(tree: &Tree, list: &List) -> Option<Pager> {
         };
         choices.len() > 1 && (labelled || numbered()) && !list.contains(&choices[1].url)
     };
-    let choices = selects::menus(tree).find(is_pages)?;
+    let choices = selects::menus(tree).take(20).find(is_pages)?;
     let here = choices.iter().position(|choice| address::same_page(&choice.url, &tree.url));
     let current = here.or_else(|| choices.iter().position(|choice| choice.is_selected)).unwrap_or(0);
     let later = choices[current + 1..].iter().take(MAX_LIST_PAGES).map(|choice| choice.url.clone()).collect();

@@ -97,9 +97,9 @@ fn text_block(tree: &Tree, block: usize, container: usize, line: Vec<Inline>) ->
 /// The table that a block is a cell of, or is in a cell of, unless it has one cell and so only draws a box.
 fn data_table(tree: &Tree, block: usize, container: usize) -> Option<usize> {
     let mut inside = tree.ancestry(block).take(8).take_while(|&node| node >= container);
-    inside.find(|&node| is_cell(tree, node))?;
+    let cell = inside.find(|&node| is_cell(tree, node))?;
     let table = inside.find(|&node| tree[node].tag() == "table")?;
-    tree.span(table).filter(|&node| is_cell(tree, node)).nth(1).map(|_| table)
+    (table..cell).chain(tree[cell].end..tree[table].end).any(|node| is_cell(tree, node)).then_some(table)
 }
 
 fn is_cell(tree: &Tree, node: usize) -> bool {

@@ -1,0 +1,28 @@
+//! Benchmarks of novelsync. Build with `cargo build --release`: some run the binaries that lie beside this one.
+
+mod book;
+mod installation;
+mod serials;
+mod sites;
+
+use clap::Parser;
+
+/// Benchmarks of novelsync
+#[derive(Parser)]
+enum Benchmark {
+    /// One book from nginx, from its URL to its EPUB
+    Book(book::Args),
+    /// Many sites at once, each at the default rate
+    Sites(sites::Args),
+    /// A round of checks of many unchanged novels, and the idle service
+    Serials(serials::Args),
+}
+
+#[tokio::main]
+async fn main() -> anyhow::Result<()> {
+    match Benchmark::parse() {
+        Benchmark::Book(args) => book::run(args).await,
+        Benchmark::Sites(args) => sites::run(args).await,
+        Benchmark::Serials(args) => serials::run(args).await,
+    }
+}

@@ -1,7 +1,7 @@
 //! `sync-finish`: the last step of a task, which settles the book and reports what it lacks.
 
 use jobline::{Batch, Job, JobId, JobResult, NewJob, Options, Run, State, StepFilter};
-use library::{Chapter, ChapterId, LAST_ROUND, NovelId, Settled};
+use library::{Chapter, ChapterId, LAST_ROUND, NovelId, Settled, Time};
 use serde::{Deserialize, Serialize};
 
 use super::{ChapterContent, ChapterList, SYNC_TASKS, SyncTask, options, task_of};
@@ -48,15 +48,19 @@ pub(crate) async fn conclude(app: &App, task: JobId, round: u32) -> Result<Vec<N
     (findings.concluded, findings.error) = (true, failure_of(SyncTask::NAME));
     if let Some(novel) = findings.novel {
         let listing = Listing::load(app, novel, &findings.pass).await?;
-        if listing.is_empty() && !has_no_list(app, novel).await? {
+        let no_list = listing.is_empty() && has_no_list(app, novel).await?;
+        if listing.is_empty() && !no_list {
             let cause = listing.gaps.first().map_or("the site lists no chapters", |gap| &gap.reason);
             findings.error.get_or_insert_with(|| format!("the list of chapters cannot be read: {cause}"));
         } else if let Some(more) = settle(app, novel, round, listing, &mut findings).await? {
             return ChapterContent::all(app, task, novel, &more).await;
         }
         // A failure that left no gap of its own, as when a limit cut the book short, must not pass for success.
-        let unexplained = failure_of(ChapterList::NAME).or_else(|| failure_of(ChapterContent::NAME));
-        findings.error = findings.error.or(unexplained.filter(|error| *error == app.settings.too_many_chapters()));
+        let listed = app.library.novel(novel).await?.full_pass_at >= Some(Time(findings.pass.since));
+        let lister = if no_list { ChapterContent::NAME } else { ChapterList::NAME };
+        let unexplained =
+            |error: &String| *error == app.settings.too_many_chapters() || (!listed && findings.gaps.is_empty());
+        findings.error = findings.error.or(failure_of(lister).filter(unexplained));
         if findings.error.is_some() {
             app.library.set_attention(novel, findings.error.as_deref()).await?;
         }

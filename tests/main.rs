@@ -4,6 +4,7 @@
 pub mod harness;
 
 mod access;
+mod checks;
 mod configuration;
 mod deployment;
 mod extraction;
@@ -14,7 +15,9 @@ mod lists;
 mod monitoring;
 mod queue_commands;
 mod rules;
+mod saved_pages;
 mod serving;
 mod supervising;
 mod syncing;
+mod tasks;
 mod workers;

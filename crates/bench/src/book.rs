@@ -92,7 +92,7 @@ async fn nginx(folder: &Path) -> Result<(Process, u16)> {
     let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path tmp;"));
     let settings = format!(
         "daemon off; master_process off; pid nginx.pid; events {{}}
-         http {{ access_log off; sendfile on; default_type text/html; keepalive_requests 1000000; {}
+         http {{ access_log off; log_not_found off; sendfile on; default_type text/html; keepalive_requests 1000000; {}
                  server {{ listen 127.0.0.1:{port}; root site; }} }}",
         temporary.concat()
     );

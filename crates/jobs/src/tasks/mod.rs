@@ -6,7 +6,7 @@ mod stuck;
 mod submit;
 
 use jobline::{JobId, WorkflowFilter};
-use library::{LAST_ROUND, Novel};
+use library::LAST_ROUND;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -16,7 +16,7 @@ pub use progress::{Reason, Status, Task, Waiting};
 pub use submit::{Submitted, SyncOptions};
 
 use crate::App;
-use crate::steps::{SerialCheck, conclude};
+use crate::steps::conclude;
 use crate::trouble::Trouble;
 
 /// The name of every task's workflow.
@@ -85,12 +85,6 @@ impl Tasks<'_> {
         let concluded = conclude(self.0, self.find(id).await?.0.id, LAST_ROUND).await;
         concluded.map_err(|trouble| library::Error::Failed(trouble.to_string()))?;
         self.show(id).await
-    }
-
-    /// Queues a check of a novel now, whenever its next one is due.
-    pub async fn check(self, novel: &Novel) -> Result<(), Error> {
-        self.0.queue.dispatch_all(SerialCheck::of(self.0, novel)).await?;
-        Ok(())
     }
 }
 

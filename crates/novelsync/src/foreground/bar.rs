@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::tz::TimeZone;
+use jobline::cli::printable;
 use jobs::{Reason, Task, Waiting};
 
 const LINE_EVERY: Duration = Duration::from_secs(10);
@@ -27,7 +28,7 @@ impl Bar {
 
     pub fn show(&mut self, task: &Task) {
         let wait = task.waiting.as_ref().map(describe);
-        let title = plain(task.title.as_deref().unwrap_or(&task.url));
+        let title = printable(task.title.as_deref().unwrap_or(&task.url));
         if self.bar.is_hidden() {
             return self.print(task, &title, wait);
         }
@@ -63,15 +64,12 @@ fn describe(waiting: &Waiting) -> String {
         Reason::OtherTasks => "Waiting for other tasks to end".into(),
         Reason::SiteAsked => format!("The site asked us to wait until {time}"),
         Reason::SiteBusy => format!("The site is busy; waiting until {time}"),
-        Reason::Retry => format!("Waiting to retry at {time}: {}", plain(waiting.cause.as_deref().unwrap_or_default())),
+        Reason::Retry => {
+            format!("Waiting to retry at {time}: {}", printable(waiting.cause.as_deref().unwrap_or_default()))
+        }
     }
 }
 
 fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
-}
-
-/// A site's words must not steer the terminal.
-pub fn plain(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

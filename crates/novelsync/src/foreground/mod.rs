@@ -5,11 +5,12 @@ mod bar;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
+use jobline::cli::printable;
 use jobline::{JobId, Worker};
 use jobs::{App, LONGEST_PATIENCE, Reason, Status, SyncOptions, Task};
 use tokio::sync::oneshot;
 
-use self::bar::{Bar, plain};
+use self::bar::Bar;
 
 /// A retry that is further away is left to the next run.
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
@@ -95,8 +96,8 @@ fn is_out_of_reach(app: &App, task: &Task) -> bool {
 
 /// Prints a task's warnings and gaps, and fails unless its book is whole.
 pub fn report(task: &Task) -> Result<()> {
-    task.warnings.iter().for_each(|warning| eprintln!("warning: {}", plain(warning)));
-    task.gaps.iter().for_each(|gap| eprintln!("missing: {}: {}", plain(&gap.title), plain(&gap.reason)));
+    task.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(warning)));
+    task.gaps.iter().for_each(|gap| eprintln!("missing: {}: {}", printable(&gap.title), printable(&gap.reason)));
     if task.gap_count > task.gaps.len() {
         eprintln!("missing: {} more, which `novelsync show` lists", task.gap_count - task.gaps.len());
     }
@@ -109,5 +110,5 @@ pub fn report(task: &Task) -> Result<()> {
         (_, None, 1) => "the book is incomplete, with 1 gap; run the same command later to try again".into(),
         (_, None, gaps) => format!("the book is incomplete, with {gaps} gaps; run the same command later to try again"),
     };
-    Err(anyhow!(plain(&failure)))
+    Err(anyhow!(printable(&failure)))
 }

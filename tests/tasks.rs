@@ -36,13 +36,19 @@ fn slow_down(site: &Site, book: Book) {
     site.intercept(move |seen| Some(Reply::html(book.page(&seen.path)?).after(Duration::from_millis(30))));
 }
 
+/// Keeps a long book quick in a debug build.
+fn brief(mut book: Book) -> Book {
+    book.chapters.iter_mut().for_each(|chapter| chapter.paragraphs.truncate(3));
+    book
+}
+
 fn numbered(number: usize, chapters: usize) -> Book {
     Book { path: format!("/book/{number}/"), title: format!("Road {number}"), ..Book::new(chapters) }
 }
 
 async fn a_long_book_arrives_through_two_workers_with_each_page_fetched_once(setup: Setup) {
     let (server, site) = (setup.serve(&["--no-workers"]).await, Site::start().await);
-    let novel = site.publish(Book { per_page: 100, latest: 5, ..Book::written_in(Language::Chinese, 600) });
+    let novel = site.publish(brief(Book { per_page: 100, latest: 5, ..Book::written_in(Language::Chinese, 600) }));
     let id = server.submit(&novel.url).await;
     assert_eq!(server.get(&format!("/api/tasks/{id}")).await["status"], "pending");
     assert!(site.requests().is_empty());
@@ -70,7 +76,7 @@ async fn a_sync_survives_two_killed_workers_and_a_wiped_redis() {
     let (mut setup, redis, site) = (Setup::postgres().await, Redis::start().await, Site::start().await);
     setup.set_env("NOVELSYNC_REDIS_URL", &redis.url);
     let server = setup.serve(&["--no-workers"]).await;
-    let novel = site.publish(Book { per_page: 500, ..Book::new(1500) });
+    let novel = site.publish(brief(Book { per_page: 500, ..Book::new(1500) }));
     slow_down(&site, novel.book());
     let mut workers: Vec<_> = (0..4).map(|_| setup.worker(&[])).collect();
     let id = server.submit(&novel.url).await;

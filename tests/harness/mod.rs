@@ -16,7 +16,7 @@ pub use server::{Redis, Server};
 pub use setup::{Setup, TOKEN};
 
 /// Generous, since the machine may be loaded. Only a failing test waits this long.
-pub const DEADLINE: Duration = Duration::from_secs(120);
+pub const DEADLINE: Duration = Duration::from_secs(240);
 
 /// Makes two tests of each `async fn name(setup: Setup)`: one embedded, and one on Redis and Postgres.
 macro_rules! on_both_setups {

@@ -11,7 +11,7 @@ use library::Library;
 use url::Url;
 
 use crate::settings::RETRIES;
-use crate::steps::{ChapterContent, ChapterList, CheckDue, Cover, SerialCheck, SyncFinish, SyncTask};
+use crate::steps::{ChapterContent, ChapterList, CheckDue, Cover, SerialCheck, StoreList, SyncFinish, SyncTask};
 use crate::tasks::{Findings, MIGRATIONS};
 use crate::{Notice, NotifySettings, RuleFolder, Settings, Tasks, pace};
 
@@ -54,6 +54,7 @@ impl App {
         Jobs::new()
             .register::<SyncTask>(self.clone())
             .register::<ChapterList>(self.clone())
+            .register::<StoreList>(self.clone())
             .register::<ChapterContent>(self.clone())
             .register::<Cover>(self.clone())
             .register::<Notice>(self.clone())

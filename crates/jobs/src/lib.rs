@@ -1,8 +1,8 @@
 //! The jobs that turn a novel's URL into a stored book.
 //!
 //! A sync is one workflow, which [`Tasks`] submits and reports on. `sync-task` reads the book's page and adds a
-//! `chapter-list` for each further page of its list. Whichever of those ends the list adds a `chapter-content` for
-//! each chapter to fetch, and `sync-finish` runs last. `serial-check` looks for changes and submits a sync for them.
+//! `chapter-list` for each further page of its list. Once all are in, `store-list` adds a `chapter-content` for each
+//! chapter to fetch, and `sync-finish` runs last. `serial-check` looks for changes and submits a sync for them.
 #![warn(missing_docs)]
 
 mod app;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Listing, Page, Pass, fingerprint};
 use crate::App;
-use crate::steps::{ChapterContent, ChapterList};
+use crate::steps::{ChapterList, StoreList};
 use crate::trouble::Trouble;
 
 /// A page's place in a pass.
@@ -33,7 +33,7 @@ impl Turn {
         page.save(app, self.novel, self.number, app.library.now().max(library::Time(self.pass.since))).await
     }
 
-    /// The jobs that follow from this page: for more pages, or for the chapters if no page is outstanding.
+    /// The jobs that follow from this page: for more pages, or to store the list if no page is outstanding.
     pub async fn next_steps(&self, app: &App, page: Page) -> Result<Vec<NewJob>, Trouble> {
         let pages = self.further_pages(app, page).await?;
         if !pages.is_empty() {
@@ -47,11 +47,10 @@ impl Turn {
         if listing.outstanding || listing.is_empty() {
             return Ok(Vec::new());
         }
-        let list = listing.into_list(&app.rules.current(), self.pass.recheck);
-        if list.links.len() > app.settings.max_chapters.get() as usize {
-            return Err(Trouble::Final(app.settings.too_many_chapters()));
-        }
-        ChapterContent::all(app, self.task, self.novel, &app.library.apply_list(self.novel, &list).await?).await
+        // Pages that end together all get here. The key lets one through, and another once a failed page is mended.
+        let key = format!("{}:list:{}:{}:{}", self.task, self.pass.since, listing.end, listing.gaps.len());
+        let store = NewJob::from(StoreList { novel: self.novel, pass: self.pass });
+        Ok(vec![store.idempotency_key(key).uncounted()])
     }
 
     /// Walks on through pages that are cached, and gives jobs for those that are not.

@@ -45,13 +45,15 @@ impl Job for ChapterContent {
 
 impl ChapterContent {
     /// A job for each of these chapters.
-    pub async fn all(app: &App, task: JobId, novel: NovelId, wanted: &[ChapterId]) -> Result<Vec<NewJob>, Trouble> {
+    pub async fn all(app: &App, novel: NovelId, wanted: &[ChapterId]) -> Result<Vec<(ChapterId, NewJob)>, Trouble> {
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
         let urls: HashMap<_, _> = app.library.chapters(novel).await?.into_iter().map(|row| (row.id, row.url)).collect();
         let known = wanted.iter().filter_map(|chapter| Some((*chapter, urls.get(chapter)?)));
-        known.map(|(chapter, url)| Ok(Self { chapter, chain: false }.job(app, task, novel, &url.parse()?))).collect()
+        known
+            .map(|(chapter, url)| Ok((chapter, Self { chapter, chain: false }.job(app, novel, &url.parse()?))))
+            .collect()
     }
 
     /// The job for the last known chapter of a book without a list.
@@ -60,13 +62,16 @@ impl ChapterContent {
             Some(last) => (last.id, last.url.parse()?),
             None => (append(app, novel, first).await?, first.clone()),
         };
-        Ok(Self { chapter, chain: true }.job(app, task, novel, &url))
+        Ok(Self::chained(app, task, novel, chapter, &url))
     }
 
-    /// The key keeps a task that reads its list again from queueing a chapter twice.
-    fn job(self, app: &App, task: JobId, novel: NovelId, url: &Url) -> NewJob {
-        let key = format!("{task}:{}", self.chapter);
-        app.fetching(self, url, Some(&format!("novel:{novel}"))).unique_key(key)
+    /// The key keeps a task that is joined from following the chain twice.
+    fn chained(app: &App, task: JobId, novel: NovelId, chapter: ChapterId, url: &Url) -> NewJob {
+        Self { chapter, chain: true }.job(app, novel, url).unique_key(format!("{task}:{chapter}"))
+    }
+
+    fn job(self, app: &App, novel: NovelId, url: &Url) -> NewJob {
+        app.fetching(self, url, Some(&format!("novel:{novel}")))
     }
 
     async fn sync(&self, visit: &Visit<'_>) -> Result<(), Trouble> {
@@ -108,7 +113,7 @@ async fn follow(visit: &Visit<'_>, from: &Target, next: &Url) -> Result<(), Trou
     let chapter = append(app, from.novel, next).await?;
     // A link back to an earlier chapter ends the book.
     if app.library.target(chapter).await?.is_some_and(|next| next.position > from.position) {
-        visit.run.add([ChapterContent { chapter, chain: true }.job(app, task_of(visit.run)?, from.novel, next)])?;
+        visit.run.add([ChapterContent::chained(app, task_of(visit.run)?, from.novel, chapter, next)])?;
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! `chapter-list`: reads one further page of a list.
 
-use jobline::{Job, JobError, JobResult, NewJob, Options, Run};
+use jobline::{Job, JobError, JobResult, Options, Run};
 use serde::{Deserialize, Serialize};
 use sources::ListRequest;
 
@@ -28,7 +28,7 @@ impl Job for ChapterList {
         outcome(self.list(&Visit::new(app, run)).await, run)
     }
 
-    /// Covers a timeout or a crash. The task's last step then fetches the chapters of the other pages.
+    /// Covers a refusal, a timeout or a crash.
     async fn failed(&self, app: &App, error: &str) -> Result<(), JobError> {
         if self.cached(app).await?.is_none() {
             self.go_on_without(app, error.to_owned()).await?;
@@ -44,9 +44,7 @@ impl ChapterList {
             Ok(page) => page,
             // The first retry is soon. Later ones are not, so the chapters of the other pages go ahead.
             Err(trouble) if trouble.snooze(run).is_none() && run.attempt() > 1 && !trouble.is_final() => {
-                let steps = run.off_the_clock(self.go_on_without(app, trouble.to_string())).await?;
-                // What a step adds by itself counts only if it succeeds.
-                app.queue.add_to(self.turn.task, steps).await?;
+                self.go_on_without(app, trouble.to_string()).await?;
                 return Err(trouble);
             }
             Err(trouble) => return Err(trouble),
@@ -68,9 +66,10 @@ impl ChapterList {
         Ok(page.filter(|page| page.answers(&self.request)))
     }
 
-    async fn go_on_without(&self, app: &App, failure: String) -> Result<Vec<NewJob>, Trouble> {
+    async fn go_on_without(&self, app: &App, failure: String) -> Result<(), Trouble> {
         let page = Page { failure: Some(failure), ..Page::default() };
         self.turn.save(app, &page).await?;
-        self.turn.next_steps(app, page).await
+        // What a step adds through its run counts only if it succeeds.
+        Ok(app.queue.add_to(self.turn.task, self.turn.next_steps(app, page).await?).await?)
     }
 }

@@ -6,6 +6,7 @@ mod check_due;
 mod cover;
 mod identity;
 mod serial_check;
+mod store_list;
 mod sync_finish;
 mod sync_task;
 
@@ -18,6 +19,7 @@ pub(crate) use chapter_list::ChapterList;
 pub(crate) use check_due::CheckDue;
 pub(crate) use cover::Cover;
 pub(crate) use serial_check::SerialCheck;
+pub(crate) use store_list::StoreList;
 pub(crate) use sync_finish::{SyncFinish, conclude};
 pub(crate) use sync_task::SyncTask;
 

@@ -1,10 +1,10 @@
 //! `sync-finish`: the last step of a task, which settles the book and reports what it lacks.
 
 use jobline::{Batch, Job, JobId, JobResult, NewJob, Options, Run, State, StepFilter};
-use library::{Chapter, ChapterId, LAST_ROUND, NovelId, Settled, Time};
+use library::{Chapter, ChapterId, LAST_ROUND, NovelId, Settled};
 use serde::{Deserialize, Serialize};
 
-use super::{ChapterContent, ChapterList, SYNC_TASKS, SyncTask, options, task_of};
+use super::{ChapterContent, SYNC_TASKS, StoreList, SyncTask, options, task_of};
 use crate::list::{Listing, Page};
 use crate::tasks::Findings;
 use crate::trouble::{Trouble, outcome};
@@ -53,14 +53,11 @@ pub(crate) async fn conclude(app: &App, task: JobId, round: u32) -> Result<Vec<N
             let cause = listing.gaps.first().map_or("the site lists no chapters", |gap| &gap.reason);
             findings.error.get_or_insert_with(|| format!("the list of chapters cannot be read: {cause}"));
         } else if let Some(more) = settle(app, novel, round, listing, &mut findings).await? {
-            return ChapterContent::all(app, task, novel, &more).await;
+            return Ok(ChapterContent::all(app, novel, &more).await?.into_iter().map(|(_, job)| job).collect());
         }
         // A failure that left no gap of its own, as when a limit cut the book short, must not pass for success.
-        let listed = app.library.novel(novel).await?.full_pass_at >= Some(Time(findings.pass.since));
-        let lister = if no_list { ChapterContent::NAME } else { ChapterList::NAME };
-        let unexplained =
-            |error: &String| *error == app.settings.too_many_chapters() || (!listed && findings.gaps.is_empty());
-        findings.error = findings.error.or(failure_of(lister).filter(unexplained));
+        let chain_broke = failure_of(ChapterContent::NAME).filter(|_| no_list && findings.gaps.is_empty());
+        findings.error = findings.error.or(failure_of(StoreList::NAME)).or(chain_broke);
         if findings.error.is_some() {
             app.library.set_attention(novel, findings.error.as_deref()).await?;
         }

@@ -129,7 +129,6 @@ async fn first_steps(app: &App, turn: Turn, page: Page, front: &Front) -> Result
         Some(first) if page.list.chapters.first().is_some_and(|chapter| chapter.url == *first) => {
             let start = Listing::load(app, turn.novel, &turn.pass).await?.into_list(&app.rules.current(), 0);
             app.library.apply_list(turn.novel, &start).await?;
-            // First, so that it is the job that counts if the list's last chapter is due too.
             let chain = ChapterContent::resume_chain(app, turn.task, turn.novel, first).await?;
             Ok([chain].into_iter().chain(turn.next_steps(app, page).await?).collect())
         }

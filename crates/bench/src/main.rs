@@ -3,6 +3,7 @@
 mod book;
 mod installation;
 mod serials;
+mod shelf;
 mod sites;
 
 use clap::Parser;
@@ -16,6 +17,10 @@ enum Benchmark {
     Sites(sites::Args),
     /// A round of checks of many unchanged novels, and the idle service
     Serials(serials::Args),
+    /// One long stored book: its exports, its backup and its restore
+    Export(shelf::BookArgs),
+    /// Listing and searching many stored novels
+    Library(shelf::ShelfArgs),
 }
 
 #[tokio::main]
@@ -24,5 +29,7 @@ async fn main() -> anyhow::Result<()> {
         Benchmark::Book(args) => book::run(args).await,
         Benchmark::Sites(args) => sites::run(args).await,
         Benchmark::Serials(args) => serials::run(args).await,
+        Benchmark::Export(args) => shelf::book(args).await,
+        Benchmark::Library(args) => shelf::shelf(args).await,
     }
 }

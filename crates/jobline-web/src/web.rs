@@ -21,6 +21,7 @@ pub struct Web {
     pub(crate) queue: Queue,
     kinds: BTreeMap<String, Kind>,
     pub(crate) schedules: Schedules,
+    pub(crate) depths: dashboard::Depths,
     pub(crate) home: Option<(String, String)>,
 }
 
@@ -30,7 +31,13 @@ pub(crate) struct Shared(pub Arc<Web>);
 impl Web {
     /// Routes that show and control this queue. They take no new jobs until [`Web::accept`] names a kind.
     pub fn new(queue: &Queue) -> Self {
-        Self { queue: queue.clone(), kinds: BTreeMap::new(), schedules: Schedules::new(), home: None }
+        Self {
+            queue: queue.clone(),
+            kinds: BTreeMap::new(),
+            schedules: Schedules::new(),
+            depths: Default::default(),
+            home: None,
+        }
     }
 
     /// Lets clients submit this kind. `job` gets the payload's JSON as it was sent, and may call [`NewJob::raw`].

@@ -13,7 +13,7 @@ use crate::envelope::Envelope;
 use crate::record::Unit;
 use crate::{JobId, Queue, Result};
 
-/// How much of a payload and of an error a list shows, and a search looks through.
+/// How much of a payload and of an error a list shows, and how much of a payload a search looks through.
 const PREVIEW: usize = 500;
 /// The most bytes of jobs that one transaction retries.
 const RETRY_BYTES: i64 = 8 << 20;
@@ -51,7 +51,7 @@ pub struct FailedFilter {
     pub older_than: Option<Duration>,
     /// Only those that failed less than this long ago.
     pub newer_than: Option<Duration>,
-    /// Only those with this text in their kind or near the start of their error or payload, in any ASCII case.
+    /// Only those with this text in their kind or error, or near the start of their payload, in any ASCII case.
     pub search: Option<String>,
 }
 
@@ -83,8 +83,8 @@ impl FailedFilter {
         let pattern =
             |search| text(search).replace('!', "!!").replace('%', "!%").replace('_', "!_").to_ascii_lowercase();
         let last = |id: JobId| if id.workflow() == Some(id) { id.last_step() } else { id };
-        let searched =
-            format!("/*pg lower*/ (kind || ' ' || substr(error, 1, {PREVIEW}) || ' ' || preview /*pg COLLATE \"C\"*/)");
+        let holds = |column| format!("/*pg lower*/ ({column} /*pg COLLATE \"C\"*/) LIKE '%' || ? || '%' ESCAPE '!'");
+        let searched = ["error", "preview", "kind"].map(holds).join(" OR ");
         Conditions::new(head)
             .and("id >= ?", self.id)
             .and("id <= ?", self.id.map(last))
@@ -92,7 +92,7 @@ impl FailedFilter {
             .and("kind = ?", self.kind.as_ref().map(text))
             .and("failed_at <= ?", self.older_than.map(|age| now - millis(age)))
             .and("failed_at > ?", self.newer_than.map(|age| now - millis(age)))
-            .and(&format!("{searched} LIKE '%' || ? || '%' ESCAPE '!'"), self.search.as_ref().map(pattern))
+            .and(&format!("({searched})"), self.search.as_ref().map(pattern))
     }
 }
 

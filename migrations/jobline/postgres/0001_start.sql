@@ -56,6 +56,7 @@ CREATE TABLE jobline_failed (
     body BYTEA NOT NULL
 );
 CREATE INDEX jobline_failed_by_time ON jobline_failed (failed_at, id);
+CREATE INDEX jobline_failed_by_queue ON jobline_failed (queue, failed_at, id);
 
 CREATE TABLE jobline_stats (
     minute BIGINT NOT NULL,

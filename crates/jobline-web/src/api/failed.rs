@@ -30,7 +30,7 @@ struct Which {
     /// Only the steps of this workflow.
     #[param(value_type = Option<String>)]
     workflow: Option<JobId>,
-    /// Text in the kind, or near the start of the error or the payload.
+    /// Text in the kind or the error, or near the start of the payload.
     search: Option<String>,
     /// In seconds, or as in `90s`, `2h` and `7d`.
     #[param(value_type = Option<String>)]

@@ -40,15 +40,17 @@ async fn list(State(queue): State<Queue>) -> Answer<Json<Vec<QueueStatus>>> {
 
 /// Stop all workers from starting a queue's jobs
 #[utoipa::path(post, path = "/api/queues/{name}/pause", responses((status = 204, description = "Paused")))]
-async fn pause(State(queue): State<Queue>, Path(name): Path<Name>) -> Answer<StatusCode> {
-    queue.pause(&name.name).await?;
+async fn pause(State(Shared(web)): State<Shared>, Path(name): Path<Name>) -> Answer<StatusCode> {
+    web.queue.pause(&name.name).await?;
+    web.depths.forget().await;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// Undo a pause
 #[utoipa::path(post, path = "/api/queues/{name}/resume", responses((status = 204, description = "Resumed")))]
-async fn resume(State(queue): State<Queue>, Path(name): Path<Name>) -> Answer<StatusCode> {
-    queue.resume(&known(&queue, name).await?).await?;
+async fn resume(State(Shared(web)): State<Shared>, Path(name): Path<Name>) -> Answer<StatusCode> {
+    web.queue.resume(&known(&web.queue, name).await?).await?;
+    web.depths.forget().await;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -66,8 +68,10 @@ struct Cleared {
 
 /// Remove a queue's waiting, delayed and parked jobs
 #[utoipa::path(post, path = "/api/queues/{name}/clear", responses((status = 200, body = Cleared)))]
-async fn clear(State(queue): State<Queue>, Path(name): Path<Name>) -> Answer<Json<Cleared>> {
-    Ok(Json(Cleared { cleared: queue.clear(&known(&queue, name).await?).await? }))
+async fn clear(State(Shared(web)): State<Shared>, Path(name): Path<Name>) -> Answer<Json<Cleared>> {
+    let cleared = web.queue.clear(&known(&web.queue, name).await?).await?;
+    web.depths.forget().await;
+    Ok(Json(Cleared { cleared }))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -22,19 +22,22 @@ pub fn routes() -> Routes {
 #[template(path = "queues.html")]
 struct Queues {
     page: Page,
+    /// For long queues, whose count may be from the refresh before.
+    counted_at: Option<i64>,
     /// Each with the number of its workers.
     queues: Vec<(QueueStatus, usize)>,
 }
 
 /// The queues' page
 #[utoipa::path(get, path = "/dashboard/queues")]
-async fn queues(State(queue): State<Queue>, page: Page) -> Answer<Html<String>> {
-    let (queues, workers) = tokio::try_join!(queue.queues(), queue.workers())?;
+async fn queues(State(Shared(web)): State<Shared>, page: Page) -> Answer<Html<String>> {
+    let (count, workers) = tokio::try_join!(web.depths.get(&web.queue), web.queue.workers())?;
+    let counted_at = count.is_long().then_some(count.at);
     let staffed = |queue: QueueStatus| {
         let staff = crate::metrics::workers_on(&queue.name, &workers);
         (queue, staff)
     };
-    show(Queues { page, queues: queues.into_iter().map(staffed).collect() })
+    show(Queues { page, counted_at, queues: count.queues.into_iter().map(staffed).collect() })
 }
 
 #[derive(Template)]

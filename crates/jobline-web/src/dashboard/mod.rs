@@ -1,6 +1,7 @@
 //! The operators' pages. They only read: their buttons call the JSON routes.
 
 mod chart;
+mod depths;
 mod failed;
 mod graph;
 mod history;
@@ -13,6 +14,7 @@ use axum::extract::Path;
 use axum::response::Response;
 use utoipa_axum::routes;
 
+pub use self::depths::Depths;
 use crate::http::Name;
 use crate::web::Routes;
 use crate::{Answer, Asset};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use askama::Template;
 use axum::extract::{Query, State};
 use axum::response::Html;
-use jobline::{FailedFilter, Queue, QueueStatus, Stats};
+use jobline::{FailedFilter, Stats};
 use serde::Deserialize;
 use utoipa_axum::routes;
 
@@ -15,7 +15,7 @@ use super::history::{self, Series, Sum};
 use super::page::{Page, show};
 use crate::Answer;
 use crate::format;
-use crate::web::Routes;
+use crate::web::{Routes, Shared};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(overview))
@@ -49,11 +49,12 @@ struct Overview<'a> {
 
 /// The dashboard
 #[utoipa::path(get, path = "/dashboard")]
-async fn overview(State(queue): State<Queue>, page: Page, Query(choice): Query<Choice>) -> Answer<Html<String>> {
+async fn overview(State(Shared(web)): State<Shared>, page: Page, Query(choice): Query<Choice>) -> Answer<Html<String>> {
     let (hours, all) = (choice.hours.unwrap_or(1).clamp(1, 24), FailedFilter::default());
+    let queue = &web.queue;
     let period = Duration::from_secs(u64::from(hours) * 3600);
-    let (queues, workers, failed, mut stats) =
-        tokio::try_join!(queue.queues(), queue.workers(), queue.count_failed(&all), queue.stats(period))?;
+    let (count, workers, failed, mut stats) =
+        tokio::try_join!(web.depths.get(queue), queue.workers(), queue.count_failed(&all), queue.stats(period))?;
     let (by, name): (_, fn(&Stats) -> &str) = match choice.by.as_deref() {
         Some("kind") => ("kind", |stats| &stats.kind),
         _ => ("queue", |stats| &stats.queue),
@@ -61,15 +62,14 @@ async fn overview(State(queue): State<Queue>, page: Page, Query(choice): Query<C
     stats.retain(|stats| choice.only.as_ref().is_none_or(|only| only == name(stats)));
     // With 60 slots, each has as many minutes as the period has hours.
     let series = history::series(&stats, name, page.now, hours.into());
-    let sum = |count: fn(&QueueStatus) -> u64| queues.iter().map(count).sum();
     show(Overview {
         page,
         hours,
         by,
         only: choice.only,
-        waiting: sum(|queue| queue.ready + queue.delayed + queue.parked),
-        running: sum(|queue| queue.running),
-        oldest_due: queues.iter().filter_map(|queue| queue.oldest_due).min(),
+        waiting: count.waiting(),
+        running: count.queues.iter().map(|queue| queue.running).sum(),
+        oldest_due: count.queues.iter().filter_map(|queue| queue.oldest_due).min(),
         workers: workers.iter().filter(|worker| worker.alive).count(),
         failed,
         charts: [

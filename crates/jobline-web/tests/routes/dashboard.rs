@@ -52,6 +52,20 @@ async fn nested_groups_are_drawn_as_their_jobs() {
 }
 
 #[tokio::test]
+async fn a_long_queue_is_counted_behind_its_page_but_a_pause_shows_at_once() {
+    let app = Mounted::start().await;
+    app.queue.dispatch_all((0..100_001).map(|_| NewJob::raw("fail", "0", Options::new()))).await.unwrap();
+    assert!(app.text("GET /dashboard/queues").await.contains("100,001"));
+    app.queue.dispatch(fail()).await.unwrap();
+    let page = app.text("GET /dashboard/queues").await;
+    assert!(page.contains("100,001") && page.contains("Counted"));
+
+    app.text("POST /api/queues/default/pause").await;
+    let page = app.text("GET /dashboard/queues").await;
+    assert!(page.contains("100,002") && page.contains("Resume"));
+}
+
+#[tokio::test]
 async fn a_large_batch_is_summarised() {
     let app = Mounted::start().await;
     let batch = app.queue.dispatch(Batch::new((0..1200).map(|_| fail()))).await.unwrap();

@@ -1,8 +1,11 @@
 //! Benchmarks of novelsync. Build with `cargo build --release`: some run the binaries that lie beside this one.
 
 mod book;
+mod http;
 mod installation;
+mod pages;
 mod serials;
+mod server;
 mod shelf;
 mod sites;
 
@@ -13,6 +16,10 @@ use clap::Parser;
 enum Benchmark {
     /// One book from nginx, from its URL to its EPUB
     Book(book::Args),
+    /// `POST /api/jobs` under wrk
+    Http(http::Args),
+    /// Every page, over a long queue and a large library
+    Pages(pages::Args),
     /// Many sites at once, each at the default rate
     Sites(sites::Args),
     /// A round of checks of many unchanged novels, and the idle service
@@ -27,6 +34,8 @@ enum Benchmark {
 async fn main() -> anyhow::Result<()> {
     match Benchmark::parse() {
         Benchmark::Book(args) => book::run(args).await,
+        Benchmark::Http(args) => http::run(args).await,
+        Benchmark::Pages(args) => pages::run(args).await,
         Benchmark::Sites(args) => sites::run(args).await,
         Benchmark::Serials(args) => serials::run(args).await,
         Benchmark::Export(args) => shelf::book(args).await,

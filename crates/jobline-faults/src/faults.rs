@@ -55,22 +55,22 @@ pub struct Saboteur<'a> {
 /// while are rarer than the others.
 pub fn schedule(stores: &Stores, count: usize, random: &mut Rng) -> Vec<Fault> {
     use Fault::*;
-    let on_postgres = [(SkewWorker, 2), (SkewProducer, 2), (CrashPostgres, 1), (ExhaustPostgres, 1)];
+    let on_postgres = [(SkewWorker, 6), (SkewProducer, 6), (CrashPostgres, 1), (ExhaustPostgres, 1)];
     let groups: [(bool, &[(Fault, usize)]); 6] = [
         (
             true,
             &[
-                (KillWorker, 16),
-                (KillProducer, 8),
+                (KillWorker, 60),
+                (KillProducer, 30),
                 (FreezeWorker, 3),
                 (FreezeProducer, 2),
-                (SwapVersion, 4),
+                (SwapVersion, 12),
                 (Poison, 1),
             ],
         ),
         (stores.disk.is_some(), &[(FillDisk, 1)]),
         (stores.postgres.is_some(), &on_postgres),
-        (!stores.proxies.is_empty(), &[(Cut, 16), (DropReply, 24), (Stall, 2), (HalfOpen, 1)]),
+        (!stores.proxies.is_empty(), &[(Cut, 50), (DropReply, 90), (Stall, 2), (HalfOpen, 1)]),
         (stores.redis.is_some(), &[(RestartRedis, 1), (WipeRedis, 1), (FillRedis, 1)]),
         (stores.sentinels.is_some(), &[(FailOver, 2), (WipeRedis, 1)]),
     ];

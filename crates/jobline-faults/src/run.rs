@@ -35,10 +35,10 @@ pub struct Args {
     #[arg(long, default_value_t = 1)]
     seed: u64,
     /// Jobs submitted each second.
-    #[arg(long, default_value_t = 1500)]
+    #[arg(long, default_value_t = 2000)]
     rate: usize,
-    /// Milliseconds between faults.
-    #[arg(long, default_value_t = 800)]
+    /// The least milliseconds between faults, which are spread evenly over the jobs.
+    #[arg(long, default_value_t = 200)]
     pause: u64,
     #[arg(long, default_value_t = 3)]
     workers: usize,
@@ -77,15 +77,20 @@ async fn work_under_faults(args: &Args, stores: &Stores, queue: &Queue, folder: 
     let fleet =
         Fleet::new(Launch { folder: folder.into(), urls: stores.urls.clone(), arguments }, args.workers, args.seed);
     let saboteur = Saboteur { stores, fleet: &fleet, queue, ledger: &ledger, lease: Duration::from_secs(args.lease) };
-    let (mut entries, faults_over) = (Vec::new(), Cell::new(false));
+    let (mut entries, started, faults_over) = (Vec::new(), Cell::new(0), Cell::new(false));
 
     let inject = async {
         let mut random = Rng::with_seed(args.seed);
-        let paced =
-            futures_util::stream::iter(faults::schedule(stores, args.faults, &mut random)).then(async |fault| {
-                sleep(Duration::from_millis(args.pause)).await;
-                Ok(fault)
-            });
+        let schedule = faults::schedule(stores, args.faults, &mut random);
+        let paced = futures_util::stream::iter(schedule).enumerate().then(async |(index, fault)| {
+            sleep(Duration::from_millis(args.pause)).await;
+            // Spread over the work. Unless that is stuck, which the check will show.
+            let waiting = Instant::now();
+            while started.get() < index * args.jobs / args.faults && waiting.elapsed() < STUCK {
+                sleep(LOOK).await;
+            }
+            Ok(fault)
+        });
         paced.try_for_each_concurrent(FAULTS_AT_ONCE, |fault| saboteur.inject(fault, random.u64(..))).await?;
         faults_over.set(true);
         anyhow::Ok(())
@@ -97,6 +102,8 @@ async fn work_under_faults(args: &Args, stores: &Stores, queue: &Queue, folder: 
             sleep(LOOK).await;
             let new = tail.read_new()?;
             accepted += new.iter().map(jobs_accepted).sum::<usize>();
+            started
+                .set(started.get() + new.iter().filter(|entry| matches!(entry.event, Event::Started { .. })).count());
             entries.extend(new);
         }
         Ok(())

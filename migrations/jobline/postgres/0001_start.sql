@@ -32,7 +32,8 @@ CREATE TABLE jobline_steps (
     body BYTEA
 ) WITH (fillfactor = 45);
 
-CREATE TABLE jobline_outbox (id BYTEA PRIMARY KEY, due BIGINT NOT NULL, lost BOOLEAN NOT NULL, steps BYTEA NOT NULL);
+-- `lost_by` names the connection whose loss of data the row makes up for.
+CREATE TABLE jobline_outbox (id BYTEA PRIMARY KEY, due BIGINT NOT NULL, lost_by TEXT, steps BYTEA NOT NULL);
 
 CREATE TABLE jobline_keys (key TEXT PRIMARY KEY, holder BYTEA NOT NULL);
 CREATE INDEX jobline_keys_by_holder ON jobline_keys (holder);

@@ -31,7 +31,8 @@ CREATE TABLE jobline_steps (
     body BLOB
 );
 
-CREATE TABLE jobline_outbox (id BLOB PRIMARY KEY, due BIGINT NOT NULL, lost BOOLEAN NOT NULL, steps BLOB NOT NULL);
+-- `lost_by` names the connection whose loss of data the row makes up for.
+CREATE TABLE jobline_outbox (id BLOB PRIMARY KEY, due BIGINT NOT NULL, lost_by TEXT, steps BLOB NOT NULL);
 
 CREATE TABLE jobline_keys (key TEXT PRIMARY KEY, holder BLOB NOT NULL);
 CREATE INDEX jobline_keys_by_holder ON jobline_keys (holder);

@@ -12,7 +12,7 @@ fn ledger(arguments: &str) -> String {
 
 /// Enough faults for each kind to come once.
 fn under_every_fault(store: &str) {
-    let printed = ledger(&format!("--store {store} --jobs 2000 --faults 18 --rate 100 --pause 500 --lease 5"));
+    let printed = ledger(&format!("--store {store} --jobs 1000 --faults 18 --rate 100 --pause 500 --lease 5"));
     assert!(printed.contains("a job aborts its process") && printed.contains("KillWorker"), "{printed}");
 }
 

@@ -58,7 +58,7 @@ impl Unit<'_> {
             .column("id", rows.iter().map(|row| row.id))
             .column("due", (0..rows.len() as i64).map(due))
             .column("steps", rows.iter().map(|row| pack(&row.steps)));
-        query("INSERT INTO jobline_outbox SELECT id, due, false, steps FROM $rows").rows(table).run(self.sql()).await?;
+        query("INSERT INTO jobline_outbox SELECT id, due, NULL, steps FROM $rows").rows(table).run(self.sql()).await?;
         Ok(rows)
     }
 }
@@ -94,27 +94,42 @@ impl Queue {
     /// Delivers what is overdue in the outbox. Workers do this every second; call it to spare that wait after
     /// committing a transaction given to [`Queue::dispatch_in`].
     pub async fn relay(&self) -> Result<()> {
-        let select = query("SELECT id FROM jobline_outbox WHERE due <= $1 ORDER BY id").bind(self.now());
-        let overdue: Vec<(JobId,)> = select.all(self.db()).await?;
-        for rows in overdue.chunks(4) {
-            let mut unit = Unit::begin(self).await?;
-            let delete = query("DELETE FROM jobline_outbox WHERE id IN $list RETURNING lost, steps");
-            let taken: Vec<(bool, Vec<u8>)> = delete.list(rows.iter().map(|(id,)| *id)).all(unit.sql()).await?;
-            unit.lock(taken.iter().flat_map(|(_, steps)| unpack(steps))).await?;
-            for (lost, steps) in &taken {
-                // Whether the committer's push arrived is unknown. A new delivery makes it harmless if it did.
-                let needs_a_copy = |state| state == State::Queued || *lost && state == State::Running;
-                for id in unpack(steps) {
-                    unit.graph.edit(id, |node| {
-                        if needs_a_copy(node.status.state) {
-                            node.deliver(node.status.due);
-                        }
-                    });
-                }
+        let select =
+            query("SELECT id, CAST(length(steps) / 16 AS BIGINT) FROM jobline_outbox WHERE due <= $1 ORDER BY id");
+        let overdue: Vec<(JobId, i64)> = select.bind(self.now()).all(self.db()).await?;
+        let (mut rows, mut steps) = (Vec::new(), 0);
+        for (index, (id, size)) in overdue.iter().enumerate() {
+            rows.push(*id);
+            steps += *size as usize;
+            if steps >= SLICE || index + 1 == overdue.len() {
+                self.deliver_again(std::mem::take(&mut rows)).await?;
+                steps = 0;
             }
-            unit.commit().await?;
         }
         Ok(())
+    }
+
+    async fn deliver_again(&self, rows: Vec<JobId>) -> Result<()> {
+        let mut unit = Unit::begin(self).await?;
+        let delete = query(
+            "DELETE FROM jobline_outbox WHERE id IN
+             (SELECT id FROM jobline_outbox WHERE id IN $list /*pg FOR UPDATE SKIP LOCKED*/)
+             RETURNING lost_by IS NOT NULL, steps",
+        );
+        let taken: Vec<(bool, Vec<u8>)> = delete.list(rows).all(unit.sql()).await?;
+        unit.lock(taken.iter().flat_map(|(_, steps)| unpack(steps))).await?;
+        for (lost, steps) in &taken {
+            // Whether an earlier copy is in the broker is unknown. A new delivery makes it harmless if it is.
+            let needs_a_copy = |state| state == State::Queued || *lost && state == State::Running;
+            for id in unpack(steps) {
+                unit.graph.edit(id, |node| {
+                    if needs_a_copy(node.status.state) {
+                        node.deliver(node.status.due);
+                    }
+                });
+            }
+        }
+        unit.commit().await
     }
 
     /// If a broker may have lost jobs since the last look, puts all its unfinished steps in the outbox.
@@ -140,6 +155,8 @@ impl Queue {
     }
 
     async fn put_unfinished_in_outbox(&self, tx: &mut Tx, connection: &str) -> Result<usize> {
+        // This covers whatever is left of an earlier loss, so that losses in a row do not pile up.
+        query("DELETE FROM jobline_outbox WHERE lost_by = $1").bind(connection).run(&mut *tx).await?;
         let (mut after, mut count) = (JobId::first_at(0), 0);
         loop {
             let select = query(
@@ -150,8 +167,8 @@ impl Queue {
             let steps: Vec<_> = select.bind(SLICE as i64).all(&mut *tx).await?.into_iter().map(|(id,)| id).collect();
             let Some(last) = steps.last() else { return Ok(count) };
             (after, count) = (*last, count + steps.len());
-            let insert = query("INSERT INTO jobline_outbox VALUES ($1, 0, true, $2)");
-            insert.bind(JobId::new(self.now())).bind(pack(&steps)).run(&mut *tx).await?;
+            let insert = query("INSERT INTO jobline_outbox VALUES ($1, 0, $2, $3)");
+            insert.bind(JobId::new(self.now())).bind(connection).bind(pack(&steps)).run(&mut *tx).await?;
         }
     }
 }

@@ -19,6 +19,8 @@ use crate::{Queue, Result, Stats};
 /// The pause before a store that failed is tried again.
 pub(super) const OUTAGE_PAUSE: Duration = Duration::from_millis(250);
 
+const WARN_EVERY: Duration = Duration::from_secs(10);
+
 pub(super) struct Crew {
     pub queue: Queue,
     pub jobs: Jobs,
@@ -29,6 +31,8 @@ pub(super) struct Crew {
     pub wake: Notify,
     /// Why and when it was told to stop.
     stopping: OnceLock<(Stopped, Instant)>,
+    /// When an outage was last logged.
+    warned: Mutex<Option<Instant>>,
     /// Attempts that have not been reported yet.
     pub stats: Mutex<Vec<Stats>>,
 }
@@ -51,6 +55,7 @@ impl Crew {
             order,
             wake: Notify::new(),
             stopping: OnceLock::new(),
+            warned: Mutex::default(),
             stats: Mutex::default(),
         })
     }
@@ -82,7 +87,7 @@ impl Crew {
                 }
             }
             let stopped = loop {
-                self.persist("start a session", || duties::catch_up(self)).await?;
+                self.persist("start a session", || duties::prepare(self)).await?;
                 let session = self.persist("start a session", || Session::open(self)).await?;
                 match session.work().await? {
                     Some(stopped) => break stopped,
@@ -115,10 +120,11 @@ impl Crew {
 
     /// Notes a failure. A worker waits out any outage, unless it is due to stop: then it waits for one lease.
     pub fn gives_up(&self, failing_since: &mut Option<Instant>, what: &str, error: &crate::Error) -> bool {
-        let since = failing_since.get_or_insert_with(|| {
+        let (since, mut warned) = (failing_since.get_or_insert_with(Instant::now), lock(&self.warned));
+        if warned.is_none_or(|warned| warned.elapsed() > WARN_EVERY) {
             tracing::warn!(%error, "cannot {what}; trying again");
-            Instant::now()
-        });
+            *warned = Some(Instant::now());
+        }
         let due_to_stop = self.stopping().is_some() || self.settings.until != Until::Stopped;
         due_to_stop && since.elapsed() > self.settings.lease
     }

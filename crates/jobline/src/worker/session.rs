@@ -85,7 +85,7 @@ impl<'a> Session<'a> {
             look_at: now,
             tick_at: now,
             found_nothing: false,
-            caught_up: true,
+            caught_up: false,
             failing_since: None,
         })
     }

@@ -81,12 +81,17 @@ pub(super) async fn standard(crew: &Crew) -> Vec<Duty> {
     ]
 }
 
+/// What must be done before a session starts. The relay is not, since after a loss it may take long.
+pub(super) async fn prepare(crew: &Crew) -> Result<()> {
+    rescue::pass(crew).await?;
+    find_queues(crew).await
+}
+
 /// Brings into the broker all the work that should be there.
 pub(super) async fn catch_up(crew: &Crew) -> Result<()> {
     crew.queue.flush().await;
-    rescue::pass(crew).await?;
     relay(crew).await?;
-    find_queues(crew).await
+    prepare(crew).await
 }
 
 async fn relay(crew: &Crew) -> Result<()> {

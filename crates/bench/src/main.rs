@@ -1,6 +1,7 @@
 //! Benchmarks of novelsync. Build with `cargo build --release`: some run the binaries that lie beside this one.
 
 mod book;
+mod extract;
 mod http;
 mod installation;
 mod pages;
@@ -20,6 +21,8 @@ enum Benchmark {
     Http(http::Args),
     /// Every page, over a long queue and a large library
     Pages(pages::Args),
+    /// Extraction on one core: saved pages, long lists and deep nesting
+    Extract(extract::Args),
     /// Many sites at once, each at the default rate
     Sites(sites::Args),
     /// A round of checks of many unchanged novels, and the idle service
@@ -36,6 +39,7 @@ async fn main() -> anyhow::Result<()> {
         Benchmark::Book(args) => book::run(args).await,
         Benchmark::Http(args) => http::run(args).await,
         Benchmark::Pages(args) => pages::run(args).await,
+        Benchmark::Extract(args) => extract::run(args),
         Benchmark::Sites(args) => sites::run(args).await,
         Benchmark::Serials(args) => serials::run(args).await,
         Benchmark::Export(args) => shelf::book(args).await,

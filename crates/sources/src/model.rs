@@ -113,6 +113,7 @@ pub struct Detour {
 
 /// Where a list goes on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each page of a list")]
 pub enum More {
     /// This page ends it.
     #[default]

@@ -101,15 +101,15 @@ fn split(reading: &Reading, picks: &[Pick]) -> Vec<Block> {
         }
     }
     // "X 最新章节列表" also heads whole lists, which are long, or which the next block carries on.
-    for at in 0..blocks.len() {
-        let own = blocks[at].picks.clone();
+    for block in &mut blocks {
+        let own = block.picks.clone();
         let last_number = picks[own.clone()].iter().rev().find_map(|pick| pick.number);
         let next_number = picks[own.end..].iter().take(3).find_map(|pick| pick.number);
         let carried_on = own.len() > 1
             && last_number.zip(next_number).is_some_and(|(last, next)| {
                 last.abs_diff(next) == 1 && picks[own.clone()].iter().all(|pick| pick.number != Some(next))
             });
-        blocks[at].is_latest &= own.len() <= LATEST_AT_MOST && !carried_on;
+        block.is_latest &= own.len() <= LATEST_AT_MOST && !carried_on;
     }
     blocks
 }

@@ -31,7 +31,9 @@ pub async fn run(args: Args) -> Result<()> {
         ensure!(!report.contains("Non-2xx") && !report.contains("Socket errors"), "requests failed:\n{report}");
 
         let rate = report.split_once("Requests/sec:").and_then(|(_, rest)| rest.split_whitespace().next());
-        let waiting: u64 = installation.open().await?.queue.queues().await?.iter().map(|queue| queue.ready).sum();
+        let queues = installation.open().await?.queue.queues().await?;
+        // Commands are limited to one per core, so they wait parked.
+        let waiting: u64 = queues.iter().map(|queue| queue.ready + queue.parked).sum();
         println!(
             "{connections} connections: {} requests a second, {waiting} jobs waiting, {:.1?} of the server's CPU each, {:.0} MB",
             rate.context("wrk gave no rate")?,

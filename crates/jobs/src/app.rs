@@ -10,6 +10,7 @@ use jobline::{Backoff, Job, Jobs, NewJob, Queue, Worker};
 use library::Library;
 use url::Url;
 
+use crate::removed::ForgiveIfRemoved;
 use crate::settings::RETRIES;
 use crate::steps::{ChapterContent, ChapterList, CheckDue, Cover, SerialCheck, StoreList, SyncFinish, SyncTask};
 use crate::tasks::{Findings, MIGRATIONS};
@@ -52,6 +53,7 @@ impl App {
     /// Every kind of job, for a worker.
     pub fn jobs(&self) -> Jobs {
         Jobs::new()
+            .middleware(ForgiveIfRemoved(self.clone()))
             .register::<SyncTask>(self.clone())
             .register::<ChapterList>(self.clone())
             .register::<StoreList>(self.clone())

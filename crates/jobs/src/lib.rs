@@ -10,6 +10,7 @@ mod list;
 mod notify;
 mod pace;
 mod publish;
+mod removed;
 mod rule_folder;
 mod settings;
 mod steps;

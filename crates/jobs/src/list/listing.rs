@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use library::{Link, List, NovelId};
 use sources::{ChapterLink, ListPage, ProblemKind, Remedy, Rules, merge_pages};
+use url::Url;
 
 use super::{Page, Pass};
 use crate::trouble::Trouble;
@@ -20,6 +21,8 @@ pub(crate) struct Listing {
     partial: bool,
     /// How many chapters next links must lead to, where they stand in for a list that a script loads.
     pub at_least: usize,
+    /// The chapter with which those links begin.
+    pub chain_from: Option<Url>,
     pub gaps: Vec<Gap>,
     pub warnings: Vec<String>,
 }
@@ -56,7 +59,7 @@ impl Listing {
 
     fn take(&mut self, app: &App, number: i64, page: Page) {
         if let Some(detour) = &page.list.detour {
-            (self.partial, self.at_least) = (true, detour.at_least);
+            (self.partial, self.at_least, self.chain_from) = (true, detour.at_least, Some(detour.first.clone()));
         }
         for problem in &page.problems {
             self.partial |= problem.kind == ProblemKind::ListIncomplete;

@@ -10,6 +10,7 @@ use url::Url;
 
 use super::{CHAPTER_CONTENT, options, task_of};
 use crate::App;
+use crate::removed::cancel_if_removed;
 use crate::trouble::{Trouble, outcome};
 use crate::visit::Visit;
 
@@ -56,13 +57,18 @@ impl ChapterContent {
             .collect()
     }
 
-    /// The job for the last known chapter of a book without a list.
-    pub async fn resume_chain(app: &App, task: JobId, novel: NovelId, first: &Url) -> Result<NewJob, Trouble> {
+    /// The last known chapter of a book that next links lead through, and its job.
+    pub async fn resume_chain(
+        app: &App,
+        task: JobId,
+        novel: NovelId,
+        first: &Url,
+    ) -> Result<(ChapterId, NewJob), Trouble> {
         let (chapter, url) = match app.library.chapters(novel).await?.into_iter().rfind(|row| !row.removed) {
             Some(last) => (last.id, last.url.parse()?),
             None => (append(app, novel, first).await?, first.clone()),
         };
-        Ok(Self::chained(app, task, novel, chapter, &url))
+        Ok((chapter, Self::chained(app, task, novel, chapter, &url)))
     }
 
     /// The key keeps a task that is joined from following the chain twice.
@@ -76,8 +82,11 @@ impl ChapterContent {
 
     async fn sync(&self, visit: &Visit<'_>) -> Result<(), Trouble> {
         let library = &visit.app.library;
-        let wanted = library.target(self.chapter).await?.filter(|target| target.due || self.chain);
-        let Some(mut target) = wanted else { return Ok(()) };
+        let mut target = match library.target(self.chapter).await? {
+            Some(target) if target.due || self.chain => target,
+            Some(_) => return Ok(()),
+            None => return cancel_if_removed(visit.app, visit.run).await.map(drop),
+        };
         let trouble = match self.store(visit, &mut target).await {
             Err(trouble) if trouble.snooze(visit.run).is_none() => trouble,
             stored_or_snoozed => return stored_or_snoozed,

@@ -34,11 +34,18 @@ impl Job for StoreList {
 
 impl StoreList {
     async fn store(&self, app: &App, run: &Run) -> Result<(), Trouble> {
-        let list = Listing::load(app, self.novel, &self.pass).await?.into_list(&app.rules.current(), self.pass.recheck);
+        let listing = Listing::load(app, self.novel, &self.pass).await?;
+        let (chain_from, list) =
+            (listing.chain_from.clone(), listing.into_list(&app.rules.current(), self.pass.recheck));
         if list.links.len() > app.settings.max_chapters.get() as usize {
             return Err(Trouble::Final(app.settings.too_many_chapters()));
         }
-        let (task, wanted) = (task_of(run)?, app.library.apply_list(self.novel, &list).await?);
+        let (task, mut wanted) = (task_of(run)?, app.library.apply_list(self.novel, &list).await?);
+        if let Some(first) = chain_from {
+            let (last, chain) = ChapterContent::resume_chain(app, task, self.novel, &first).await?;
+            wanted.retain(|chapter| *chapter != last);
+            run.add([chain])?;
+        }
         // A task may store its list again, when it is joined or a late page arrives. Each chapter counts once.
         let once = |(chapter, job): (_, NewJob)| job.idempotency_key(format!("{task}:{chapter}"));
         Ok(run.add(ChapterContent::all(app, self.novel, &wanted).await?.into_iter().map(once))?)

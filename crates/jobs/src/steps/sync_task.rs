@@ -11,7 +11,7 @@ use url::Url;
 use super::serial_check::CHECK_CACHE;
 use super::{ChapterContent, Cover, SYNC_TASKS, identity, options, task_of};
 use crate::App;
-use crate::list::{Front, Listing, Page, Pass, Turn};
+use crate::list::{Front, Page, Pass, Turn};
 use crate::tasks::Findings;
 use crate::trouble::{Trouble, outcome};
 use crate::visit::Visit;
@@ -124,15 +124,10 @@ impl SyncTask {
 
 async fn first_steps(app: &App, turn: Turn, page: Page, front: &Front) -> Result<Vec<NewJob>, Trouble> {
     turn.save(app, &page).await?;
-    match &front.first_chapter {
-        // A list that a script completes gives the book's start, and next links go on from its end.
-        Some(first) if page.list.chapters.first().is_some_and(|chapter| chapter.url == *first) => {
-            let start = Listing::load(app, turn.novel, &turn.pass).await?.into_list(&app.rules.current(), 0);
-            app.library.apply_list(turn.novel, &start).await?;
-            let chain = ChapterContent::resume_chain(app, turn.task, turn.novel, first).await?;
-            Ok([chain].into_iter().chain(turn.next_steps(app, page).await?).collect())
-        }
-        Some(first) => Ok(vec![ChapterContent::resume_chain(app, turn.task, turn.novel, first).await?]),
+    // A list that a script completes may give the book's start. It is then stored like any other.
+    let is_listed = |first: &Url| page.list.chapters.first().is_some_and(|chapter| chapter.url == *first);
+    match front.first_chapter.as_ref().filter(|first| !is_listed(first)) {
+        Some(first) => Ok(vec![ChapterContent::resume_chain(app, turn.task, turn.novel, first).await?.1]),
         None => turn.next_steps(app, page).await,
     }
 }

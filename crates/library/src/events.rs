@@ -47,10 +47,10 @@ pub struct Event {
 }
 
 impl Library {
-    /// Says what the reader should look into, or that all is well again. A spell of trouble makes one event.
+    /// Says why the novel cannot be read at its site, or that all is well again. A spell of trouble makes one event.
     pub async fn set_attention(&self, novel: NovelId, why: Option<&str>) -> Result<()> {
         let mut tx = self.lock(novel).await?;
-        set_attention(&mut tx, novel, why, self.now()).await?;
+        set_attention(&mut tx, novel, why, why.is_some(), self.now()).await?;
         Ok(tx.commit().await?)
     }
 
@@ -75,10 +75,17 @@ impl Library {
     }
 }
 
-pub(crate) async fn set_attention(tx: &mut Tx, novel: NovelId, why: Option<&str>, now: Time) -> Result<()> {
+pub(crate) async fn set_attention(
+    tx: &mut Tx,
+    novel: NovelId,
+    why: Option<&str>,
+    unreadable: bool,
+    now: Time,
+) -> Result<()> {
     let was_well = query("SELECT attention IS NULL FROM novels WHERE id = $1").bind(novel);
     let (was_well,): (bool,) = was_well.one(&mut *tx).await?;
-    query("UPDATE novels SET attention = $2 WHERE id = $1").bind(novel).bind(why).run(&mut *tx).await?;
+    let update = query("UPDATE novels SET attention = $2, unreadable = $3 WHERE id = $1");
+    update.bind(novel).bind(why).bind(unreadable).run(&mut *tx).await?;
     match why {
         Some(why) if was_well => add(tx, novel, EventKind::Attention, why, now).await,
         _ => Ok(()),

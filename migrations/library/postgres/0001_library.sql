@@ -22,6 +22,8 @@ CREATE TABLE novels (
     gaps BIGINT NOT NULL DEFAULT 0,
     new_chapters BIGINT NOT NULL DEFAULT 0,
     attention TEXT,
+    -- Whether it needs attention because its site serves it no longer, rather than for the odd missing chapter.
+    unreadable BOOLEAN NOT NULL DEFAULT false,
     read_chapter_id BIGINT,
     read_progress DOUBLE PRECISION NOT NULL DEFAULT 0,
     added_at BIGINT NOT NULL,

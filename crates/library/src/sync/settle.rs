@@ -14,6 +14,8 @@ use crate::{Chapter, ChapterId, EventKind, GapKind, Library, NovelId, Result, ev
 pub const LAST_ROUND: u32 = 24;
 /// How many titles an event names.
 const NAMED: usize = 5;
+/// If this many of a novel's newest chapters cannot be fetched, the fault is the site's and not one page's.
+const UNREADABLE_RUN: usize = 3;
 
 /// What [`Library::settle`] found.
 #[derive(Clone, Debug)]
@@ -88,7 +90,10 @@ impl Library {
         };
         let stuck: Vec<_> = rows.iter().filter(|row| row.text_id.is_none() && !row.hidden).filter(stuck).collect();
         let attention = (!stuck.is_empty()).then(|| count_and_name(&stuck, "missing chapter"));
-        events::set_attention(tx, novel, attention.as_deref(), now).await?;
+        let newest = rows.iter().rev().filter(|row| !row.removed).take(UNREADABLE_RUN);
+        let unreadable =
+            newest.filter(|row| stuck.iter().any(|stuck| stuck.serial == row.serial)).count() == UNREADABLE_RUN;
+        events::set_attention(tx, novel, attention.as_deref(), unreadable, now).await?;
         query("UPDATE novels SET synced_at = $2, checked_at = $2 WHERE id = $1").bind(novel).bind(now).run(tx).await?;
         Ok(added.len())
     }

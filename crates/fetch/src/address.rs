@@ -47,10 +47,11 @@ fn has_scheme(text: &str) -> bool {
 
 fn with_scheme(text: &str) -> Result<Url, BadUrl> {
     let text = text.strip_prefix("//").unwrap_or(text);
-    let secure = Url::parse(&format!("https://{text}")).map_err(invalid)?;
+    let no_site = || BadUrl("names no site; it should look like https://example.com/book/1".into());
+    let secure = Url::parse(&format!("https://{text}")).map_err(|_| no_site())?;
     let named = matches!(secure.host(), Some(Host::Domain(name)) if name != "localhost");
     if text.starts_with(['/', '.']) || (named && !host_of(&secure).contains(['.', ':'])) {
-        return Err(BadUrl("names no site; it should look like https://example.com/book/1".into()));
+        return Err(no_site());
     }
     let plain = Url::parse(&format!("http://{text}")).map_err(invalid)?;
     Ok(if plain.port() == Some(443) || (named && secure.port().is_none()) { secure } else { plain })
@@ -84,7 +85,8 @@ mod tests {
             (" ", "empty"),
             ("ftp://example.com/b", "http://"),
             ("mailto:a@example.com", "http://"),
-            ("my novel", "not valid"),
+            ("not a url", "should look like https://"),
+            ("https://a.example:99999/", "not valid"),
             ("novel", "names no site"),
             ("/book/1.html", "names no site"),
             ("https://a.example/1\nhttps://a.example/2", "one URL at a time"),

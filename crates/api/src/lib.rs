@@ -16,13 +16,14 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use axum::extract::FromRef;
+use jobline::Pulse;
 use jobs::App;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use self::answer::Answer;
-pub use self::auth::generate_token;
+pub use self::auth::{Auth, SAFE_TOKEN_LENGTH, generate_token};
 
 /// Part of the route table. A route that is declared through it is described and protected without further ado.
 type Routes = utoipa_axum::router::OpenApiRouter<Api>;
@@ -33,7 +34,9 @@ struct Api(Arc<Shared>);
 
 struct Shared {
     app: App,
-    auth: auth::Auth,
+    auth: Auth,
+    /// Checked before work is accepted.
+    pulse: Pulse,
     sockets: Arc<Semaphore>,
     stop: CancellationToken,
 }
@@ -43,11 +46,12 @@ pub async fn serve(
     listener: TcpListener,
     app: App,
     queue_routes: jobline_web::Web,
-    token: &str,
+    auth: Auth,
     stop: CancellationToken,
 ) {
     let sockets = Arc::new(Semaphore::new(task_events::MAX_SOCKETS));
-    let api = Api(Arc::new(Shared { app, auth: auth::Auth::new(token), sockets, stop: stop.clone() }));
+    let pulse = Pulse::new(&app.queue);
+    let api = Api(Arc::new(Shared { app, auth, pulse, sockets, stop: stop.clone() }));
     server::run(listener, routes::router(api, queue_routes), stop).await;
 }
 

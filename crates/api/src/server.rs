@@ -1,16 +1,19 @@
 //! Accepting connections. `axum::serve` neither counts them nor drops one that sends nothing.
 
+use std::io::Write;
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::time::Duration;
 
 use axum::Router;
 use axum::extract::ConnectInfo;
+use axum::http::StatusCode;
 use axum::serve::Listener;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use jobline_web::Problem;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -23,12 +26,18 @@ const HEAD_TIMEOUT: Duration = Duration::from_secs(75);
 const GRACE: Duration = Duration::from_secs(10);
 
 pub async fn run(mut listener: TcpListener, router: Router, stop: CancellationToken) {
-    let connections = TaskTracker::new();
+    let (connections, mut was_full) = (TaskTracker::new(), false);
     while let Some((stream, peer)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
-        if connections.len() < MAX_CONNECTIONS {
-            connections.spawn(converse(stream, peer, router.clone(), stop.child_token()));
+        let is_full = connections.len() >= MAX_CONNECTIONS;
+        if is_full && !was_full {
+            tracing::warn!("refusing connections: the limit of {MAX_CONNECTIONS} has been reached");
+        }
+        was_full = is_full;
+        if is_full {
+            // A client that has left needs no answer.
+            let _ = refuse(stream);
         } else {
-            tracing::warn!("closed a connection: the limit of {MAX_CONNECTIONS} has been reached");
+            connections.spawn(converse(stream, peer, router.clone(), stop.child_token()));
         }
     }
     drop(listener);
@@ -36,6 +45,18 @@ pub async fn run(mut listener: TcpListener, router: Router, stop: CancellationTo
     if tokio::time::timeout(GRACE, connections.wait()).await.is_err() {
         tracing::warn!(connections = connections.len(), "stopped with requests unfinished");
     }
+}
+
+/// Answers without waiting for the request, so that a refusal holds no socket.
+fn refuse(stream: TcpStream) -> std::io::Result<()> {
+    let detail = format!("the limit of {MAX_CONNECTIONS} connections is reached");
+    let body = serde_json::to_string(&Problem::new(StatusCode::SERVICE_UNAVAILABLE, detail))?;
+    let answer = format!(
+        "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/problem+json\r\ncontent-length: {}\r\n\
+         retry-after: 5\r\nconnection: close\r\n\r\n{body}",
+        body.len()
+    );
+    stream.into_std()?.write_all(answer.as_bytes())
 }
 
 async fn converse(stream: TcpStream, peer: SocketAddr, router: Router, stop: CancellationToken) {

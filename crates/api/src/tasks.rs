@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use crate::{Answer, Routes};
+use crate::{Answer, Api, Routes};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(submit, list)).routes(routes!(show, cancel))
@@ -36,8 +36,9 @@ struct Accepted {
 ///
 /// The server fetches nothing itself: a worker does.
 #[utoipa::path(post, path = "/api/tasks", request_body = TaskRequest, responses((status = 202, body = Accepted)))]
-async fn submit(State(app): State<App>, JsonBody(request): JsonBody<TaskRequest>) -> Answer<impl IntoResponse> {
-    let Submitted { id, joined, .. } = app.tasks().submit(&request.url).await?;
+async fn submit(State(api): State<Api>, JsonBody(request): JsonBody<TaskRequest>) -> Answer<impl IntoResponse> {
+    api.pulse.check().await?;
+    let Submitted { id, joined, .. } = api.app.tasks().submit(&request.url).await?;
     Ok((StatusCode::ACCEPTED, [(LOCATION, format!("/api/tasks/{id}"))], Json(Accepted { id, joined })))
 }
 

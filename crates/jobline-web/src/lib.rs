@@ -16,5 +16,5 @@ mod http;
 mod metrics;
 mod web;
 
-pub use http::{Answer, Asset, Id, JsonBody, MAX_BODY, Problem, guard, page_size};
+pub use http::{Answer, Asset, Id, JsonBody, MAX_BODY, Problem, RawBody, guard, page_size};
 pub use web::Web;

@@ -7,7 +7,7 @@ use axum::Router;
 use axum::extract::FromRef;
 use axum::middleware::from_fn_with_state;
 use jobline::schedule::Schedules;
-use jobline::{NewJob, Queue};
+use jobline::{NewJob, Pulse, Queue};
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::{Answer, Problem, api, dashboard, guard, metrics};
@@ -19,6 +19,7 @@ type Kind = Box<dyn Fn(Vec<u8>) -> NewJob + Send + Sync>;
 #[must_use]
 pub struct Web {
     pub(crate) queue: Queue,
+    pub(crate) pulse: Pulse,
     kinds: BTreeMap<String, Kind>,
     pub(crate) schedules: Schedules,
     pub(crate) depths: dashboard::Depths,
@@ -33,6 +34,7 @@ impl Web {
     pub fn new(queue: &Queue) -> Self {
         Self {
             queue: queue.clone(),
+            pulse: Pulse::new(queue),
             kinds: BTreeMap::new(),
             schedules: Schedules::new(),
             depths: Default::default(),

@@ -46,6 +46,7 @@ mod limit;
 mod marks;
 mod new_job;
 mod options;
+mod pulse;
 mod queue;
 mod record;
 #[cfg(feature = "schedule")]
@@ -59,7 +60,7 @@ mod worker;
 
 pub use backoff::Backoff;
 pub use bounds::{MAX_PAYLOAD, MAX_RESULT, MAX_STEPS};
-pub use error::{Error, JobError, Result};
+pub use error::{Error, JobError, Result, describe};
 pub use failed::{FailedFilter, FailedJob, Retried};
 pub use flow::{Batch, Chain, Dag, Flow, When, Workflow};
 pub use id::JobId;
@@ -68,6 +69,7 @@ pub use jobline_sql as sql;
 pub use limit::{Limit, Permit};
 pub use new_job::NewJob;
 pub use options::Options;
+pub use pulse::Pulse;
 pub use queue::{
     Connection, DEFAULT, Dispatched, KeyStatus, Queue, QueueBuilder, QueueStatus, RunningJob, WorkerStatus,
 };

@@ -65,3 +65,15 @@ pub async fn advance(queue: &Queue, by: Duration) {
     queue.flush().await;
     queue.0.clock.advance(by);
 }
+
+/// Waits until `look` finds something, and panics after four minutes. `what` completes "waited in vain for ...".
+pub async fn eventually<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>) -> T {
+    let began = std::time::Instant::now();
+    loop {
+        if let Some(found) = look().await {
+            return found;
+        }
+        assert!(began.elapsed() < Duration::from_secs(240), "waited in vain for {what}");
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}

@@ -50,17 +50,6 @@ fn reader_left(error: &Error) -> bool {
 }
 
 fn fail(error: &Error, code: ExitCode) -> ExitCode {
-    eprintln!("error: {}", describe(error));
+    eprintln!("error: {}", jobline::describe(error.as_ref()));
     code
-}
-
-/// An error with its causes, each once.
-pub fn describe(error: &Error) -> String {
-    let mut text = error.to_string();
-    for cause in error.chain().map(ToString::to_string) {
-        if !text.contains(&cause) {
-            text = format!("{text}: {cause}");
-        }
-    }
-    text
 }

@@ -4,11 +4,9 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use api::SAFE_TOKEN_LENGTH;
 
 use crate::config::{Config, Secret};
-
-/// Shorter tokens can be guessed through the API, which does not limit attempts as the sign-in page does.
-const SAFE_LENGTH: usize = 16;
 
 pub struct Token {
     pub secret: Secret,
@@ -26,8 +24,8 @@ impl Token {
                 Self { secret, file: Some(file) }
             }
         };
-        if token.secret.expose().len() < SAFE_LENGTH {
-            tracing::warn!("the token is short enough to guess; use at least {SAFE_LENGTH} random characters");
+        if token.secret.expose().len() < SAFE_TOKEN_LENGTH {
+            tracing::warn!("the token is short enough to guess; use at least {SAFE_TOKEN_LENGTH} random characters");
         }
         Ok(token)
     }

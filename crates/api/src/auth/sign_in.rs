@@ -1,23 +1,22 @@
 //! Trading the token for a session cookie.
 
 use std::net::SocketAddr;
-use std::sync::PoisonError;
-use std::time::Instant;
 
-use axum::Form;
 use axum::extract::{ConnectInfo, Query, State};
-use axum::http::header::{ORIGIN, RETRY_AFTER, SET_COOKIE};
+use axum::http::header::{ORIGIN, SET_COOKIE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
-use jobline_web::Problem;
+use jobline_web::{Problem, RawBody};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::SESSION_COOKIE;
-use super::attempts::MAX_ATTEMPTS;
-use super::token::SESSION_LENGTH;
-use crate::{Api, Routes};
+use super::sessions::SESSION_LENGTH;
+use super::{SESSION_COOKIE, Verdict, Way, locked_out};
+use crate::{Answer, Api, Routes};
+
+/// In bytes. Anyone may send this form.
+const MAX_FORM: usize = 4096;
 
 pub fn public_routes() -> Routes {
     Routes::new().routes(routes!(sign_in))
@@ -27,7 +26,7 @@ pub fn routes() -> Routes {
     Routes::new().routes(routes!(sign_out))
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(ToSchema)]
 struct SignIn {
     token: String,
 }
@@ -45,21 +44,18 @@ async fn sign_in(
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     Query(Onward { next }): Query<Onward>,
     headers: HeaderMap,
-    Form(form): Form<SignIn>,
-) -> Response {
-    let right = api.auth.token.is(form.token.trim().as_bytes());
-    let mut attempts = api.auth.attempts.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Err(wait) = attempts.admit(peer.ip(), right, Instant::now()) {
-        let detail = format!("the limit of {MAX_ATTEMPTS} wrong tokens a minute has been reached");
-        let wait = [(RETRY_AFTER, wait.as_secs() + 1)];
-        return (wait, Problem::new(StatusCode::TOO_MANY_REQUESTS, detail)).into_response();
+    RawBody(body): RawBody<MAX_FORM>,
+) -> Answer<Response> {
+    let token = form_urlencoded::parse(&body).find(|(name, _)| name == "token").map(|(_, token)| token.into_owned());
+    let form = SignIn { token: token.ok_or_else(|| Problem::invalid("the form needs the field `token`"))? };
+    match api.auth.judge(form.token.trim().as_bytes(), Way::Form, peer.ip()) {
+        Verdict::LockedOut(wait) => Ok(locked_out(wait)),
+        Verdict::Wrong => Err(Problem::new(StatusCode::UNAUTHORIZED, "the token is wrong").into()),
+        Verdict::Right => {
+            let next = next.as_deref().filter(|next| is_our_page(next)).unwrap_or("/");
+            Ok(with_session(&api.auth.start_session().await?, SESSION_LENGTH.as_secs(), &headers, next))
+        }
     }
-    if !right {
-        tracing::warn!(from = %peer.ip(), "a sign-in had the wrong token");
-        return Problem::new(StatusCode::UNAUTHORIZED, "the token is wrong").into_response();
-    }
-    let next = next.as_deref().filter(|next| is_our_page(next)).unwrap_or("/");
-    with_session(&api.auth.token.start_session(api.app.queue.now()), SESSION_LENGTH.as_secs(), &headers, next)
 }
 
 /// Browsers read `//host` and `/\host` as another site, and drop tabs and line breaks first.
@@ -70,9 +66,10 @@ fn is_our_page(path: &str) -> bool {
 }
 
 /// Sign a browser out
-#[utoipa::path(post, path = "/sign-out", responses((status = 303, description = "The cookie is removed")))]
-async fn sign_out(headers: HeaderMap) -> Response {
-    with_session("", 0, &headers, "/sign-in")
+#[utoipa::path(post, path = "/sign-out", responses((status = 303, description = "The session has ended")))]
+async fn sign_out(State(api): State<Api>, headers: HeaderMap) -> Answer<Response> {
+    api.auth.end_session(&headers).await?;
+    Ok(with_session("", 0, &headers, "/sign-in"))
 }
 
 fn with_session(session: &str, seconds: u64, request: &HeaderMap, next: &str) -> Response {

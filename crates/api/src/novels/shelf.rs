@@ -1,11 +1,10 @@
 //! Listing, searching, correcting, following and removing novels.
 
 use axum::Json;
-use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, Path, Query, State};
+use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
-use jobline_web::{JsonBody, MAX_BODY, page_size};
+use jobline_web::{JsonBody, RawBody, page_size};
 use jobs::App;
 use library::{Found, Novel, NovelId, NovelQuery, Order};
 use serde::Deserialize;
@@ -16,9 +15,8 @@ use super::refresh_export;
 use crate::{Answer, Routes};
 
 pub fn routes() -> Routes {
-    let covers = Routes::new().routes(routes!(set_cover, reset_cover)).layer(DefaultBodyLimit::max(MAX_BODY));
     let novels = Routes::new().routes(routes!(list)).routes(routes!(search)).routes(routes!(show, correct, remove));
-    novels.routes(routes!(follow, unfollow)).merge(covers)
+    novels.routes(routes!(follow, unfollow)).routes(routes!(set_cover, reset_cover))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -120,7 +118,7 @@ async fn unfollow(State(app): State<App>, Path(id): Path<NovelId>) -> Answer<Jso
 ///
 /// The body is a JPEG, PNG, WebP or GIF file.
 #[utoipa::path(put, path = "/api/novels/{id}/cover", request_body(content(("image/*"))), responses((status = 200, body = Novel)))]
-async fn set_cover(State(app): State<App>, Path(id): Path<NovelId>, picture: Bytes) -> Answer<Json<Novel>> {
+async fn set_cover(State(app): State<App>, Path(id): Path<NovelId>, RawBody(picture): RawBody) -> Answer<Json<Novel>> {
     app.library.set_cover(id, Some(picture.into())).await?;
     changed(&app, id).await
 }

@@ -5,13 +5,13 @@ use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use jobline::JobId;
 use jobline_web::{JsonBody, Problem};
-use jobs::{App, SyncOptions};
+use jobs::SyncOptions;
 use library::{NovelId, NovelQuery};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use crate::{Answer, Routes};
+use crate::{Answer, Api, Routes};
 
 const MAX_URLS: usize = 1000;
 
@@ -41,14 +41,14 @@ type Accepted<T> = Answer<(StatusCode, Json<T>)>;
 ///
 /// If any URL is malformed, none is added.
 #[utoipa::path(post, path = "/api/novels", request_body = Additions, responses((status = 202, body = Vec<Started>)))]
-async fn add(State(app): State<App>, JsonBody(Additions { urls }): JsonBody<Additions>) -> Accepted<Vec<Started>> {
+async fn add(State(api): State<Api>, JsonBody(Additions { urls }): JsonBody<Additions>) -> Accepted<Vec<Started>> {
     if !(1..=MAX_URLS).contains(&urls.len()) {
         return Err(Problem::invalid(format!("urls must hold from 1 to {MAX_URLS} addresses")).into());
     }
     for (index, url) in urls.iter().enumerate() {
         fetch::parse_url(url).map_err(|error| Problem::invalid(format!("urls[{index}]: {error}")))?;
     }
-    start_all(&app, urls, false).await
+    start_all(&api, urls, false).await
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -65,28 +65,30 @@ struct Update {
 
 /// Bring the followed novels up to date
 #[utoipa::path(post, path = "/api/novels/update", params(Update), responses((status = 202, body = Vec<Started>)))]
-async fn update_many(State(app): State<App>, Query(update): Query<Update>) -> Accepted<Vec<Started>> {
+async fn update_many(State(api): State<Api>, Query(update): Query<Update>) -> Accepted<Vec<Started>> {
     let wanted = NovelQuery { followed: (!update.all).then_some(true), ..NovelQuery::default() };
-    let urls = app.library.novels(&wanted).await?.novels.into_iter().map(|novel| novel.url).collect();
-    start_all(&app, urls, update.recheck).await
+    let urls = api.app.library.novels(&wanted).await?.novels.into_iter().map(|novel| novel.url).collect();
+    start_all(&api, urls, update.recheck).await
 }
 
 /// Bring one novel up to date
 #[utoipa::path(post, path = "/api/novels/{id}/update", params(Update), responses((status = 202, body = Started)))]
 async fn update_one(
-    State(app): State<App>,
+    State(api): State<Api>,
     Path(id): Path<NovelId>,
     Query(update): Query<Update>,
 ) -> Accepted<Started> {
-    let url = app.library.novel(id).await?.url;
-    let task = app.tasks().submit_with(&url, options(update.recheck)).await?;
+    let url = api.app.library.novel(id).await?.url;
+    api.pulse.check().await?;
+    let task = api.app.tasks().submit_with(&url, options(update.recheck)).await?;
     Ok((StatusCode::ACCEPTED, Json(Started { url, id: Some(task.id), error: None })))
 }
 
-async fn start_all(app: &App, urls: Vec<String>, recheck: bool) -> Accepted<Vec<Started>> {
+async fn start_all(api: &Api, urls: Vec<String>, recheck: bool) -> Accepted<Vec<Started>> {
+    api.pulse.check().await?;
     let mut started = Vec::new();
     for url in urls {
-        started.push(match app.tasks().submit_with(&url, options(recheck)).await {
+        started.push(match api.app.tasks().submit_with(&url, options(recheck)).await {
             Err(jobs::Error::BadUrl(error)) => Started { url, id: None, error: Some(error) },
             task => Started { url, id: Some(task?.id), error: None },
         });

@@ -69,7 +69,7 @@ async fn submit(
     if let Some(key) = submission::idempotency_key(KEY_SCOPE, request.idempotency_key.as_deref(), &headers)? {
         workflow = workflow.idempotency_key(key);
     }
-    Ok(submission::accepted(uri, web.queue.submit(workflow).await?))
+    submission::accept(&web, uri, workflow).await
 }
 
 /// Check a workflow without running it, and list its steps with each after its parents

@@ -54,7 +54,7 @@ async fn submit(
     if let Some(key) = submission::idempotency_key(&kind, idempotency_key.as_deref(), &headers)? {
         job = job.idempotency_key(key);
     }
-    Ok(submission::accepted(uri, web.queue.submit(job).await?))
+    submission::accept(&web, uri, job).await
 }
 
 /// A job's state, attempts, result and error

@@ -5,7 +5,7 @@ use axum::extract::OriginalUri;
 use axum::http::header::LOCATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use jobline::{Dispatched, NewJob, Seconds};
+use jobline::{NewJob, Seconds, Workflow};
 use serde_json::value::RawValue;
 
 use crate::{Answer, Problem, Web};
@@ -50,6 +50,10 @@ pub fn idempotency_key(scope: &str, field: Option<&str>, headers: &HeaderMap) ->
     scoped_key(scope, "the idempotency key", field.or(header.as_deref()))
 }
 
-pub fn accepted(OriginalUri(uri): OriginalUri, dispatched: Dispatched) -> Response {
-    (StatusCode::ACCEPTED, [(LOCATION, format!("{}/{}", uri.path(), dispatched.id))], Json(dispatched)).into_response()
+/// Records the work, unless a store is down.
+pub async fn accept(web: &Web, OriginalUri(uri): OriginalUri, work: impl Into<Workflow>) -> Answer<Response> {
+    web.pulse.check().await?;
+    let dispatched = web.queue.submit(work).await?;
+    let location = format!("{}/{}", uri.path(), dispatched.id);
+    Ok((StatusCode::ACCEPTED, [(LOCATION, location)], Json(dispatched)).into_response())
 }

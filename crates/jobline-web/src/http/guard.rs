@@ -12,7 +12,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use jobline::Queue;
 
-use super::extract::{MAX_BODY, too_large};
+use super::body::{MAX_BODY, too_large};
 use super::{Answer, Problem, cross_site};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
@@ -27,7 +27,7 @@ const PING_TIMEOUT: Duration = Duration::from_secs(3);
 /// Use it as `axum::middleware::from_fn_with_state(queue, guard)`.
 pub async fn guard(State(queue): State<Queue>, request: Request, next: Next) -> Response {
     let mut response = if request.body().size_hint().lower() > MAX_BODY as u64 {
-        too_large().into_response()
+        too_large(MAX_BODY).into_response()
     } else if cross_site::is_forged(&request) {
         Problem::new(StatusCode::FORBIDDEN, "the request came from a page of another site").into_response()
     } else {

@@ -64,3 +64,10 @@ impl Command {
         }
     }
 }
+
+/// The program exits next, and a command that failed may still have queued jobs.
+async fn then_flush(queue: &Queue, command: impl Future<Output = Result<()>>) -> Result<()> {
+    let result = command.await;
+    queue.flush().await;
+    result
+}

@@ -43,9 +43,7 @@ enum Command {
 impl QueueArgs {
     /// Runs the command and prints its result.
     pub async fn run(self, queue: &Queue) -> Result<()> {
-        let result = self.command.run(queue, self.output).await;
-        queue.flush().await;
-        result
+        super::then_flush(queue, self.command.run(queue, self.output)).await
     }
 }
 

@@ -63,9 +63,7 @@ struct Shown {
 impl WorkflowArgs {
     /// Runs the command and prints its result.
     pub async fn run(self, queue: &Queue) -> Result<()> {
-        let result = self.command.run(queue, self.output).await;
-        queue.flush().await;
-        result
+        super::then_flush(queue, self.command.run(queue, self.output)).await
     }
 }
 

@@ -46,7 +46,7 @@ pub async fn run(args: Args, config: Config) -> Result<()> {
     findings.configuration(&config);
     if let Err(error) = findings.installation(&config).await {
         let remedy = "check that the stores are running, and `database_url`, `redis_url` and `data_dir`";
-        findings.add(Level::Error, "stores", format!("{}; {remedy}", crate::process::describe(&error)));
+        findings.add(Level::Error, "stores", format!("{}; {remedy}", jobline::describe(error.as_ref())));
     }
     args.output.print(&findings, |findings| {
         let line = |finding: &Finding| {
@@ -158,9 +158,12 @@ impl Findings {
 }
 
 fn leaks_secret(file: &Path, config: &Config) -> bool {
-    let urls = [&config.database_url, &config.redis_url].into_iter().flatten().chain(config.connections.values());
+    let urls = [&config.database_url, &config.redis_url, &config.fetch.proxy].into_iter().flatten();
+    let urls = urls.chain(config.connections.values());
     let has_password = |url: &str| url.split_once('@').is_some_and(|(before, _)| before.matches(':').count() > 1);
-    let mut secrets = urls.filter(|url| has_password(url.expose())).chain(&config.token);
+    let cookies = config.fetch.hosts.values().flat_map(|host| &host.cookies);
+    let others = [&config.token, &config.notify.webhook].into_iter().flatten().chain(cookies);
+    let mut secrets = urls.filter(|url| has_password(url.expose())).chain(others);
     let text = std::fs::read_to_string(file).unwrap_or_default();
     file.metadata().is_ok_and(|file| file.permissions().mode() & 0o004 != 0)
         && secrets.any(|secret| text.contains(secret.expose()))

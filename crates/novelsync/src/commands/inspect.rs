@@ -1,6 +1,6 @@
 //! `novelsync inspect`.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -62,8 +62,7 @@ pub async fn run(args: Args, config: Config) -> Result<()> {
     found["problems"] = report.problems.iter().map(ToString::to_string).collect();
     found["rule"] = json!(report.rule);
     found["decided_by"] = report.decisions.into_iter().map(|decision| (decision.part, decision.by)).collect();
-    println!("{found:#}");
-    Ok(())
+    Ok(writeln!(std::io::stdout(), "{found:#}")?)
 }
 
 /// One byte past the limit is enough for the file to be refused later.

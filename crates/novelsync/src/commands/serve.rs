@@ -26,12 +26,13 @@ pub struct Args {
 pub async fn run(args: Args, config: Config) -> Result<()> {
     let signal = jobline::shutdown_signal()?;
     let (token, app) = (Token::find(&config)?, wiring::open(&config).await?);
+    let (auth, routes) = (api::Auth::open(&app.queue, token.secret.expose()).await?, queue_routes(&app, &config)?);
     let listener = listen(args.listen.trim()).await?;
     welcome(listener.local_addr()?, &token);
     daemon::started(&app, &config);
 
     let stop = CancellationToken::new();
-    let server = api::serve(listener, app.clone(), queue_routes(&app, &config)?, token.secret.expose(), stop.clone());
+    let server = api::serve(listener, app.clone(), routes, auth, stop.clone());
     let work = async {
         if args.no_workers { Ok(()) } else { work(&app, &config, &stop).await.inspect_err(|_| stop.cancel()) }
     };

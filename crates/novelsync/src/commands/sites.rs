@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use jobline::cli::Output;
 use jobs::RuleFolder;
 use sources::{MAX_RULE_BYTES, Rules};
 
@@ -12,11 +13,7 @@ use crate::config::Config;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Show the rules in use, yours first
-    List {
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    List(Output),
     /// Check your rules, and name the file and line of each mistake
     Check {
         /// Rule files [default: all in the rules folder]
@@ -27,22 +24,23 @@ pub enum Command {
 pub fn run(command: Command, config: &Config) -> Result<()> {
     let folder = config.rules_dir()?;
     match command {
-        Command::List { json } => {
-            let rules = RuleFolder::new(folder.clone()).current().summaries();
-            if json {
-                println!("{:#}", serde_json::json!(rules));
-                return Ok(());
-            }
-            println!("{:<14}{:<42}FROM", "RULE", "SERVES");
-            for rule in rules {
+        Command::List(output) => Ok(output.print(&RuleFolder::new(folder.clone()).current().summaries(), |rules| {
+            let rows = rules.iter().map(|rule| {
                 let serves =
                     rule.hosts.iter().map(String::as_str).chain(rule.fingerprint.then_some("pages with its markup"));
-                let serves = serves.collect::<Vec<_>>().join(", ");
-                println!("{:<13} {serves:<41} {}", rule.name, rule.file.as_deref().unwrap_or("built in"));
-            }
-            println!("\nOther sites are read automatically. Your own rules go in {}", folder.display());
-            Ok(())
-        }
+                format!(
+                    "{:<13} {:<41} {}\n",
+                    rule.name,
+                    serves.collect::<Vec<_>>().join(", "),
+                    rule.file.as_deref().unwrap_or("built in")
+                )
+            });
+            let (rows, folder) = (rows.collect::<String>(), folder.display());
+            format!(
+                "{:<14}{:<42}FROM\n{rows}\nOther sites are read automatically. Your own rules go in {folder}",
+                "RULE", "SERVES"
+            )
+        })?),
         Command::Check { files } if files.is_empty() => {
             println!("Checking {}", folder.display());
             // Loading would log the mistakes that are printed below.

@@ -2,10 +2,10 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use reqwest::{Client, Method, Response, StatusCode};
+use reqwest::{Client, Method, Response};
 use serde_json::json;
 
-use crate::harness::{Server, Setup, TOKEN};
+use crate::harness::{Server, Setup, TOKEN, as_websocket, assert_problem};
 
 async fn sign_in(server: &Server, query: &str, token: &str) -> Response {
     let client = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap();
@@ -86,24 +86,55 @@ async fn a_session_serves_only_our_own_pages() {
                 .header("origin", origin)
         };
         assert_eq!(from(Method::POST, "/api/queues/mail/pause").send().await.unwrap().status(), post);
-        let handshake = from(Method::GET, &format!("/api/tasks/{task}/events"))
-            .header("connection", "upgrade")
-            .header("upgrade", "websocket")
-            .header("sec-websocket-version", "13")
-            .header("sec-websocket-key", "AAAAAAAAAAAAAAAAAAAAAA==");
+        let handshake = as_websocket(from(Method::GET, &format!("/api/tasks/{task}/events")));
         assert_eq!(handshake.send().await.unwrap().status(), socket);
     }
 }
 
+async fn session(server: &Server, token: &str) -> String {
+    sign_in(server, "", token).await.headers()["set-cookie"].to_str().unwrap().split(';').next().unwrap().to_owned()
+}
+
+fn anonymous(server: &Server, method: Method, path: &str) -> reqwest::RequestBuilder {
+    server.client.request(method, format!("{}{path}", server.url))
+}
+
+on_both_setups!(signing_out_ends_every_copy_of_that_session_on_every_server);
+
+async fn signing_out_ends_every_copy_of_that_session_on_every_server(setup: Setup) {
+    let (one, other) = (setup.serve(&["--no-workers"]).await, setup.serve(&["--no-workers"]).await);
+    let (ended, kept) = (session(&one, TOKEN).await, session(&one, TOKEN).await);
+    let status =
+        async |cookie| anonymous(&other, Method::GET, "/").header("cookie", cookie).send().await.unwrap().status();
+    assert_eq!(status(&ended).await, 200);
+    anonymous(&one, Method::POST, "/sign-out").header("cookie", &ended).send().await.unwrap();
+    assert_eq!([status(&ended).await, status(&kept).await], [401, 200]);
+}
+
 #[tokio::test]
-async fn sign_in_attempts_are_limited_without_locking_out_the_api() {
-    let setup = Setup::embedded();
-    let server = setup.serve(&["--no-workers"]).await;
-    for _ in 0..10 {
-        assert_eq!(sign_in(&server, "", "wrong").await.status(), StatusCode::UNAUTHORIZED);
+async fn wrong_tokens_are_limited_and_lock_out_only_a_token_that_could_be_guessed() {
+    for (token, after_the_guesses) in [(TOKEN, 200), ("short", 429)] {
+        let mut setup = Setup::embedded().capped(250);
+        setup.set_env("NOVELSYNC_TOKEN", token);
+        let server = setup.serve(&["--no-workers"]).await;
+        let (cookie, opds) = (session(&server, token).await, || anonymous(&server, Method::GET, "/opds"));
+        let offer = async |way: usize, token: &str| match way % 3 {
+            0 => opds().bearer_auth(token).send().await.unwrap(),
+            1 => opds().basic_auth("me", Some(token)).send().await.unwrap(),
+            _ => sign_in(&server, "", token).await,
+        };
+        for _ in 0..20 {
+            assert_eq!(offer(0, "outdated").await.status(), 401);
+        }
+        for guess in 1..10 {
+            assert_eq!(offer(guess, &guess.to_string()).await.status(), 401);
+        }
+        for way in 0..3 {
+            let refusal = offer(way, "another").await;
+            assert!(refusal.headers().contains_key("retry-after"));
+            assert_problem(refusal, 429, "limit of 10 wrong tokens").await;
+        }
+        assert_eq!(offer(0, token).await.status(), after_the_guesses);
+        assert_eq!(opds().header("cookie", cookie).send().await.unwrap().status(), 200);
     }
-    let refusal = sign_in(&server, "", TOKEN).await;
-    assert!(refusal.status() == 429 && refusal.headers().contains_key("retry-after"));
-    assert!(refusal.text().await.unwrap().contains("limit of 10"));
-    assert_eq!(server.get("/api/tasks").await, json!([]));
 }

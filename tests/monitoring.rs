@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testsite::{Book, Reply, Site};
 
-use crate::harness::{Redis, Setup, until};
+use crate::harness::{Setup, until};
 
 on_both_setups!(
     a_stuck_task_is_told_of_once_and_moves_to_the_retry_queue,
@@ -65,6 +65,19 @@ async fn a_site_that_can_no_longer_be_read_raises_an_alert(mut setup: Setup) {
 }
 
 #[tokio::test]
+async fn one_missing_chapter_is_no_fault_of_the_site_but_all_the_newest_are() {
+    let (setup, site) = (Setup::embedded(), Site::start().await);
+    let book = site.publish(Book::new(6));
+    for (missing, site_is_blamed) in [(6..=6, false), (7..=9, true)] {
+        missing.for_each(|position| site.set(&Book::new(9).chapter_path(position), Reply::status(404)));
+        setup.sync(&book.url).await.fails("404");
+        assert!(setup.run(&["list"]).await.ok().contains("needs attention"));
+        assert_eq!(setup.run(&["doctor"]).await.stdout.contains("cannot be read"), site_is_blamed);
+        book.edit(|book| book.grow(3));
+    }
+}
+
+#[tokio::test]
 async fn a_json_log_names_the_job_and_its_workflow() {
     let mut setup = Setup::embedded();
     let server = setup.serve_jobs("log.format = 'json'").await;
@@ -86,13 +99,14 @@ async fn doctor_says_what_to_change(mut setup: Setup) {
 }
 
 #[tokio::test]
-async fn doctor_checks_redis() {
-    let (mut setup, redis) = (Setup::cluster().await, Redis::start().await);
-    setup.set_env("NOVELSYNC_REDIS_URL", &redis.url);
-    redis.call(&["config", "set", "maxmemory-policy", "allkeys-lru"]);
+async fn doctor_and_a_starting_worker_check_redis() {
+    let mut setup = Setup::postgres().await;
+    let mut redis = setup.own_redis().await;
+    redis.ask("CONFIG SET maxmemory-policy allkeys-lru").await.unwrap();
+    assert!(setup.worker(&["--once"]).wait().await.stderr.contains("noeviction"));
     let report = setup.run(&["doctor", "--json"]).await.json().to_string();
     assert!(report.contains("noeviction") && report.contains("appendonly yes"), "{report}");
-    redis.process.kill();
+    redis.kill().await.unwrap();
     setup.run(&["doctor"]).await.fails("stores");
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Redis, Setup, until};
+use crate::harness::{Setup, until};
 
 on_both_setups!(
     failed_jobs_are_listed_retried_and_deleted,
@@ -91,12 +91,12 @@ async fn schedule_run_fires_the_tick_of_this_minute_and_reports_a_failure() {
 
 #[tokio::test]
 async fn a_stopped_store_is_an_error_that_names_it() {
-    let (mut setup, redis) = (Setup::cluster().await, Redis::start().await);
-    setup.set_env("NOVELSYNC_REDIS_URL", &redis.url);
+    let mut setup = Setup::postgres().await;
+    let mut redis = setup.own_redis().await;
     setup.run(&["queue", "failed"]).await.ok();
-    redis.process.kill();
+    redis.kill().await.unwrap();
     setup.run(&["queue", "retry", "all"]).await.fails("Redis");
-    setup.set_env("NOVELSYNC_DATABASE_URL", redis.url.replace("redis://", "postgres://me:s3cret@"));
+    setup.set_env("NOVELSYNC_DATABASE_URL", redis.url().replace("redis://", "postgres://me:s3cret@"));
     assert!(!setup.run(&["queue", "failed"]).await.fails("database").contains("s3cret"));
     assert!(setup.run(&["new-job", "send-email"]).await.ok().contains("pub struct SendEmail"));
 }

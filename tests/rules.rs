@@ -3,7 +3,7 @@
 use serde_json::json;
 use testsite::{Reply, Site};
 
-use crate::extraction::{assert_in_order, chapter_page, impatient, marked_up, serve_book, story};
+use crate::harness::made_up::{assert_in_order, chapter_page, impatient, marked_up, serve_book, story};
 
 const HOSTS: &str = "hosts = '127.0.0.1'\n";
 
@@ -99,7 +99,7 @@ async fn a_user_s_cookies_reach_their_host_alone_and_no_log() {
     other.page("/moved", chapter_page(2, &marked_up(&story(2))));
     site.set("/salt/2", Reply::redirect(302, &other.url("/moved")));
     setup.configure("[fetch.hosts.\"127.0.0.1\"]\ncookies = \"session=opensesame\"");
-    setup.set_env("RUST_LOG", "debug");
+    setup.configure("log.level = 'debug'");
     let output = setup.sync(&url).await;
     assert!(!format!("{}{}", output.stdout, output.stderr).contains("opensesame"));
     output.ok();

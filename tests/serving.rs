@@ -1,23 +1,14 @@
-//! `novelsync serve`: tasks over HTTP, errors, outages and stopping.
+//! `novelsync serve`: tasks over HTTP, errors and stopping.
 
 use std::time::Duration;
 
 use futures_util::StreamExt;
-use reqwest::{Method, Response};
-use rustix::process::Signal;
+use reqwest::Method;
 use serde_json::{Value, json};
 use testsite::{Book, Reply, Site};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 
-use crate::harness::{Redis, Setup, TOKEN, eventually, until};
-
-async fn assert_problem(response: Response, status: u16, cause: &str) {
-    assert_eq!(response.status(), status, "{cause}");
-    assert_eq!(response.headers()["content-type"], "application/problem+json");
-    let problem: Value = response.json().await.unwrap();
-    assert!(problem["status"] == status && problem["detail"].as_str().unwrap().contains(cause), "{problem}");
-}
+use crate::harness::{Setup, TOKEN, assert_problem, eventually, until};
 
 on_both_setups!(a_task_waits_for_a_worker_and_reports_over_a_websocket, a_task_is_listed_joined_and_cancelled);
 
@@ -82,38 +73,6 @@ async fn every_error_is_a_problem_document_that_names_its_cause() {
         assert_problem(server.request(method, path).body(body).send().await.unwrap(), status, cause).await;
     }
     assert_problem(server.client.get(&server.url).send().await.unwrap(), 401, "Bearer").await;
-}
-
-#[tokio::test]
-async fn an_oversized_body_is_refused_before_it_is_sent() {
-    let setup = Setup::embedded();
-    let server = setup.serve(&["--no-workers"]).await;
-    let mut stream = tokio::net::TcpStream::connect(server.url.trim_start_matches("http://")).await.unwrap();
-    let head =
-        format!("POST /api/tasks HTTP/1.1\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: 99999999999\r\n\r\n");
-    stream.write_all(head.as_bytes()).await.unwrap();
-    let mut answer = String::new();
-    stream.read_to_string(&mut answer).await.unwrap();
-    assert!(answer.starts_with("HTTP/1.1 413") && answer.contains("limit of 16777216 bytes"), "{answer}");
-}
-
-#[tokio::test]
-async fn a_silent_store_gives_503_until_it_is_back() {
-    let (mut setup, redis) = (Setup::postgres().await, Redis::start().await);
-    setup.set_env("NOVELSYNC_REDIS_URL", &redis.url);
-    let server = setup.serve(&["--no-workers"]).await;
-    let get = async |path| server.request(Method::GET, path).header("x-request-id", "probe-7").send().await.unwrap();
-
-    redis.process.signal(Signal::STOP);
-    let (ready, queues) = tokio::join!(get("/readyz"), get("/api/queues"));
-    assert_eq!(queues.headers()["x-request-id"], "probe-7");
-    assert_problem(ready, 503, "unavailable").await;
-    assert_problem(queues, 503, "unavailable").await;
-    assert_eq!(get("/healthz").await.status(), 200);
-    assert!(server.process.stderr().contains("request_id=probe-7"));
-
-    redis.process.signal(Signal::CONT);
-    eventually("readiness", async || get("/readyz").await.error_for_status().ok()).await;
 }
 
 #[tokio::test]

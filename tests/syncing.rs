@@ -6,7 +6,7 @@ use std::time::Duration;
 use rustix::process::Signal;
 use testsite::{Book, Language, Reply, Site};
 
-use crate::harness::{Epub, Process, Setup, until};
+use crate::harness::{Epub, Setup, until};
 
 on_both_setups!(
     a_repeated_sync_fetches_only_what_is_new,
@@ -227,17 +227,4 @@ async fn any_title_gives_a_safe_file_of_its_own() {
     let names = books_in(&setup);
     assert_eq!(names.len(), titles.len(), "{names:?}");
     assert!(names.iter().all(|name| !name.contains([':', '?']) && !name.starts_with('.') && name != "CON.epub"));
-}
-
-#[tokio::test]
-async fn a_page_that_inflates_past_the_limit_is_refused_within_little_memory() {
-    let (setup, site) = (Setup::embedded(), Site::start().await);
-    let novel = site.publish(Book::new(3));
-    let packed = setup.command("sh", &["-c", "head -c 400M /dev/zero | gzip -1"]).output().unwrap().stdout;
-    site.set(&novel.chapter_path(2), Reply::bytes("text/html", packed).header("content-encoding", "gzip"));
-    let mut capped =
-        setup.command("prlimit", &["--data=300000000", env!("CARGO_BIN_EXE_novelsync"), "sync", &novel.url]);
-    // Each thread's stack counts against the cap.
-    capped.env("TOKIO_WORKER_THREADS", "2");
-    assert!(Process::start(capped).wait().await.fails("limit of 16 MB").contains("Chapter 2:"));
 }

@@ -7,7 +7,7 @@ use reqwest::Method;
 use serde_json::Value;
 use testsite::{Book, Language, Reply, Site};
 
-use crate::harness::{Redis, Server, Setup, eventually, until};
+use crate::harness::{Server, Setup, eventually, until};
 use crate::syncing::chapter_paths;
 
 on_both_setups!(
@@ -16,6 +16,7 @@ on_both_setups!(
     a_site_that_asks_for_an_hour_is_left_alone_and_delays_no_other,
     retrying_a_failed_chapter_completes_the_book,
     submitting_again_joins_the_task_and_hurries_its_retries,
+    removing_a_novel_cancels_its_sync_and_leaves_no_failed_job,
     one_host_runs_five_tasks_at_once,
     the_host_rate_holds_across_workers_and_books,
 );
@@ -73,8 +74,8 @@ async fn a_worker_that_is_killed_mid_book_loses_nothing(setup: Setup) {
 
 #[tokio::test]
 async fn a_sync_survives_two_killed_workers_and_a_wiped_redis() {
-    let (mut setup, redis, site) = (Setup::postgres().await, Redis::start().await, Site::start().await);
-    setup.set_env("NOVELSYNC_REDIS_URL", &redis.url);
+    let (mut setup, site) = (Setup::postgres().await, Site::start().await);
+    let redis = setup.own_redis().await;
     let server = setup.serve(&["--no-workers"]).await;
     let novel = site.publish(brief(Book { per_page: 500, ..Book::new(1500) }));
     slow_down(&site, novel.book());
@@ -85,7 +86,7 @@ async fn a_sync_survives_two_killed_workers_and_a_wiped_redis() {
         workers.pop().unwrap().kill();
     }
     let task = task_when(&server, &id, |task| task["processed_items"].as_u64() >= Some(700)).await;
-    assert_eq!((redis.call(&["flushall"]).as_str(), task["status"].as_str()), ("OK", Some("processing")));
+    assert_eq!((redis.ask("FLUSHALL").await.unwrap().as_str(), task["status"].as_str()), ("OK", Some("processing")));
     assert_completes(&server, &id, &novel.book()).await;
     assert!(chapter_paths(site.take_paths()).len() < 1500 * 12 / 10);
 }
@@ -147,6 +148,25 @@ async fn submitting_again_joins_the_task_and_hurries_its_retries(mut setup: Setu
     novel.edit(|book| book.grow(2));
     assert_eq!(server.submit(&format!("{}?utm_source=x", novel.url)).await, id);
     assert_completes(&server, &id, &novel.book()).await;
+}
+
+async fn removing_a_novel_cancels_its_sync_and_leaves_no_failed_job(mut setup: Setup) {
+    setup.configure("fetch.connections = 1\nsync.retries = []");
+    let (server, site) = (setup.serve(&[]).await, Site::start().await);
+    for number in [1, 2] {
+        let book = Book { per_page: 10, ..numbered(number, 30) };
+        let slow = if number == 1 { book.list_path(2) } else { book.chapter_path(3) };
+        site.script(&slow, [Reply::html(book.page(&slow).unwrap()).after(Duration::from_secs(3))]);
+        let id = server.submit(&site.publish(book).url).await;
+        until("the slow page", || site.hits(&slow) > 0).await;
+        let removal = server.request(Method::DELETE, &format!("/api/novels/{number}")).send().await.unwrap();
+        assert_eq!(removal.status(), 204);
+        assert_eq!(task_when(&server, &id, |task| task["finished_at"].is_string()).await["status"], "cancelled");
+    }
+    assert_eq!(
+        [server.get("/api/failed").await, server.get("/api/novels").await],
+        [(); 2].map(|()| Value::Array(vec![]))
+    );
 }
 
 async fn one_host_runs_five_tasks_at_once(mut setup: Setup) {

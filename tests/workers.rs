@@ -1,5 +1,8 @@
 //! `novelsync-worker`'s flags and signals, and the jobs that it runs from the configuration.
 
+use std::time::{Duration, Instant};
+
+use jobline::{Limit, NewJob, Options};
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -84,4 +87,22 @@ async fn a_killed_worker_leaves_no_command_running() {
     let grandchild = setup.held(1).await[0].1;
     worker.kill();
     until("the command to end", || has_ended(grandchild)).await;
+}
+
+#[tokio::test]
+async fn a_worker_does_not_spin_on_jobs_that_a_limit_holds_back() {
+    let mut setup = Setup::postgres().await;
+    let (redis, queue) = (setup.own_redis().await, setup.queue().await);
+    let server = setup.serve_jobs("").await;
+    let limited = NewJob::raw("echo", "1", Options::new()).limit(Limit::rate("a", 1, Duration::from_secs(600)));
+    queue.dispatch_all(vec![limited; 10_000]).await.unwrap();
+    let _worker = setup.worker(&[]);
+    server.job_is(&server.job("echo", json!(2)).await, "succeeded").await;
+
+    redis.ask("CONFIG RESETSTAT").await.unwrap();
+    let began = Instant::now();
+    tokio::time::sleep(Duration::from_secs(2)).await;
+    let counts = redis.ask("INFO commandstats").await.unwrap();
+    let calls = counts.split_once("evalsha:calls=").map_or("0", |(_, rest)| rest.split(',').next().unwrap());
+    assert!(calls.parse::<u64>().unwrap() < 30 * began.elapsed().as_secs(), "{counts}");
 }

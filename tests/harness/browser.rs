@@ -3,11 +3,11 @@
 use std::process::Command;
 
 use base64::Engine;
+use jobline_faults::servers::free_port;
 use reqwest::Client;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::server::free_port;
 use super::{Process, Server, TOKEN, eventually};
 
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \

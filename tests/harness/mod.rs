@@ -3,16 +3,18 @@
 mod browser;
 mod epub;
 mod jobs;
+pub mod made_up;
 mod process;
 mod server;
 mod setup;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use browser::{Browser, ENTER};
 pub use epub::Epub;
+pub use jobline::testing::eventually;
 pub use process::{Output, Process, has_ended};
-pub use server::{Redis, Server};
+pub use server::{Server, as_websocket, assert_problem};
 pub use setup::{Setup, TOKEN};
 
 /// Generous, since the machine may be loaded. Only a failing test waits this long.
@@ -33,18 +35,6 @@ macro_rules! on_both_setups {
             }
         }
     )+};
-}
-
-/// Waits until `look` finds something. `what` completes "waited in vain for ...".
-pub async fn eventually<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>) -> T {
-    let began = Instant::now();
-    loop {
-        if let Some(found) = look().await {
-            return found;
-        }
-        assert!(began.elapsed() < DEADLINE, "waited in vain for {what}");
-        tokio::time::sleep(Duration::from_millis(25)).await;
-    }
 }
 
 /// Waits until `holds` is true.

@@ -1,9 +1,7 @@
-//! Servers that a test starts for itself.
+//! The API server, and talking to it.
 
-use std::net::TcpListener;
-use std::process::Command;
-
-use reqwest::{Client, Method, RequestBuilder};
+use jobline_faults::servers::free_port;
+use reqwest::{Client, Method, RequestBuilder, Response};
 use serde_json::{Value, json};
 
 use super::{Epub, Process, Setup, TOKEN, eventually};
@@ -71,32 +69,19 @@ impl Server {
     }
 }
 
-/// A Redis for one test alone, which it may wipe or kill.
-pub struct Redis {
-    pub process: Process,
-    pub url: String,
+/// Asserts a problem document with this status, whose detail holds `cause`.
+pub async fn assert_problem(response: Response, status: u16, cause: &str) {
+    assert_eq!(response.status(), status, "{cause}");
+    assert_eq!(response.headers()["content-type"], "application/problem+json");
+    let problem: Value = response.json().await.unwrap();
+    assert!(problem["status"] == status && problem["detail"].as_str().unwrap().contains(cause), "{problem}");
 }
 
-impl Redis {
-    pub async fn start() -> Self {
-        let port = free_port().to_string();
-        let mut command = Command::new("redis-server");
-        command.args(["--bind", "127.0.0.1", "--port", &port, "--save", ""]);
-        let redis = Self { process: Process::start(command), url: format!("redis://127.0.0.1:{port}") };
-        super::until("Redis to answer", || redis.call(&["ping"]) == "PONG").await;
-        redis
-    }
-
-    /// Runs a command, and gives its answer.
-    pub fn call(&self, command: &[&str]) -> String {
-        let output = Command::new("redis-cli").args(["-u", &self.url]).args(command).output().unwrap();
-        String::from_utf8_lossy(&output.stdout).trim().to_owned()
-    }
-}
-
-/// Below the kernel's range for outgoing connections, so that none of those takes it meanwhile.
-pub(super) fn free_port() -> u16 {
-    std::iter::repeat_with(|| fastrand::u16(10_000..20_000))
-        .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
-        .unwrap()
+/// Makes a GET the handshake of a WebSocket.
+pub fn as_websocket(request: RequestBuilder) -> RequestBuilder {
+    request
+        .header("connection", "upgrade")
+        .header("upgrade", "websocket")
+        .header("sec-websocket-version", "13")
+        .header("sec-websocket-key", "AAAAAAAAAAAAAAAAAAAAAA==")
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
 
+use jobline::Queue;
+use jobline_faults::servers::Redis;
 use jobline_sql::testing::TestDb;
 use tempfile::TempDir;
 
@@ -16,6 +18,8 @@ pub const TOKEN: &str = "a-token-for-the-end-to-end-tests";
 pub struct Setup {
     folder: TempDir,
     config: toml::Table,
+    /// Options of `prlimit`.
+    caps: Vec<String>,
     /// The whole environment of its programs, apart from `PATH`. Change it freely.
     pub env: BTreeMap<String, String>,
 }
@@ -23,7 +27,12 @@ pub struct Setup {
 impl Setup {
     /// On SQLite.
     pub fn embedded() -> Self {
-        let mut setup = Self { folder: tempfile::tempdir().unwrap(), config: toml::Table::new(), env: BTreeMap::new() };
+        let mut setup = Self {
+            folder: tempfile::tempdir().unwrap(),
+            config: toml::Table::new(),
+            caps: Vec::new(),
+            env: BTreeMap::new(),
+        };
         for (name, path) in [("HOME", "home"), ("NOVELSYNC_DATA_DIR", "data"), ("NOVELSYNC_CONFIG", "config.toml")] {
             setup.set_env(name, setup.path(path).display());
         }
@@ -46,6 +55,44 @@ impl Setup {
         setup.set_env("NOVELSYNC_REDIS_URL", redis);
         setup.set_env("NOVELSYNC_REDIS_PREFIX", format!("test{:x}", fastrand::u64(..)));
         setup
+    }
+
+    /// Moves its waiting jobs to a Redis of its own, which the test may wipe or kill.
+    pub async fn own_redis(&mut self) -> Redis {
+        let redis = Redis::start("").await.unwrap();
+        self.set_env("NOVELSYNC_REDIS_URL", redis.url());
+        self.set_env("NOVELSYNC_REDIS_PREFIX", "test");
+        redis
+    }
+
+    /// The queue of a cluster, for this process to use.
+    pub async fn queue(&self) -> Queue {
+        let [database, redis, prefix] =
+            ["DATABASE_URL", "REDIS_URL", "REDIS_PREFIX"].map(|name| &self.env[&format!("NOVELSYNC_{name}")]);
+        let db = jobline_sql::Db::connect(database).await.unwrap();
+        Queue::builder(db).redis(redis).prefix(prefix).connect().await.unwrap()
+    }
+
+    /// Ends any of its programs that takes more megabytes than this, or more than a minute of processor time.
+    pub fn capped(self, megabytes: u64) -> Self {
+        self.capped_for(megabytes, 60)
+    }
+
+    /// The same, with this many seconds.
+    pub fn capped_for(mut self, megabytes: u64, seconds: u64) -> Self {
+        // Each thread's stack counts against the cap.
+        self.set_env("TOKIO_WORKER_THREADS", 2);
+        Self { caps: vec![format!("--data={}", megabytes << 20), format!("--cpu={seconds}")], ..self }
+    }
+
+    /// Makes the clocks and timers of its programs run this many times as fast.
+    pub fn speed_up_time(&mut self, times: u32) {
+        let mut model = tokio::process::Command::new("true");
+        jobline_faults::skew_clock(&mut model, &format!("+0 x{times}")).unwrap();
+        for (name, value) in model.as_std().get_envs() {
+            self.set_env(&name.to_string_lossy(), value.unwrap().display());
+        }
+        self.set_env("FAKETIME_DONT_FAKE_MONOTONIC", 0);
     }
 
     /// Sets a variable for programs that start from now on.
@@ -72,7 +119,10 @@ impl Setup {
 
     /// Any program, with this installation's folder and environment.
     pub fn command(&self, program: &str, args: &[&str]) -> Command {
-        let mut command = Command::new(program);
+        let mut command = Command::new(if self.caps.is_empty() { program } else { "prlimit" });
+        if !self.caps.is_empty() {
+            command.args(&self.caps).arg(program);
+        }
         command.args(args).current_dir(&self.folder).env_clear().envs(&self.env);
         command.env("PATH", std::env::var_os("PATH").unwrap_or_default());
         command

@@ -9,6 +9,7 @@ use crate::rig::{Rig, ms, secs, start, until};
 
 on_every_broker!(
     a_failing_job_climbs_its_ladder_then_fails_with_its_cause,
+    a_backoff_starts_at_the_failure,
     snoozing_spends_no_attempt,
     a_panic_fails_one_attempt_only,
     exceptions_are_counted_apart_from_retries,
@@ -34,6 +35,19 @@ async fn a_failing_job_climbs_its_ladder_then_fails_with_its_cause(rig: Rig) {
     assert_eq!(rig.stage.notes().attempts, [1, 2, 3]);
     let totals = &rig.totals().await.unwrap()[0];
     assert_eq!((totals.done, totals.retried, totals.failed, rig.in_broker().await), (0, 2, 1, 0));
+}
+
+async fn a_backoff_starts_at_the_failure(rig: Rig) {
+    let slow = job("a", [Do::WaitThen(Do::Retry.into())]).timeout(secs(0)).backoff(Backoff::seconds([100]).jitter(0.0));
+    let id = rig.dispatch(slow.tracked()).await.unwrap();
+    let worker = start(rig.worker().lease(secs(10_000)));
+    rig.until_started(1).await;
+    jobline::testing::advance(&rig, secs(500)).await;
+    let before_the_failure = rig.now();
+    rig.stage.let_go(1);
+    worker.stop().await;
+    let job = rig.job(id).await.unwrap().unwrap();
+    assert!(job.state == State::Scheduled && job.at >= before_the_failure + 100_000, "{job:?}");
 }
 
 async fn snoozing_spends_no_attempt(rig: Rig) {

@@ -1,7 +1,7 @@
 //! A queue on empty stores, and ways to run it.
 
 use std::ops::Deref;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use jobline::sql::testing::TestDb;
 use jobline::sql::{Db, query};
@@ -40,11 +40,7 @@ pub fn new_prefix() -> String {
 
 /// Waits, generously, for something that must come true.
 pub async fn until(what: &str, mut holds: impl AsyncFnMut() -> bool) {
-    let began = Instant::now();
-    while !holds().await {
-        assert!(began.elapsed() < secs(120), "gave up waiting until {what}");
-        tokio::time::sleep(ms(20)).await;
-    }
+    jobline::testing::eventually(what, async || holds().await.then_some(())).await;
 }
 
 pub fn start(worker: Worker) -> Started {

@@ -18,6 +18,7 @@ on_every_broker!(
     chains_and_batches_nest,
     a_dag_step_reads_its_parents_results,
     a_failed_parent_skips_a_step_unless_it_runs_regardless,
+    a_parent_that_keeps_killing_workers_ends_its_workflow,
     a_bad_dag_is_refused_naming_its_steps,
     steps_are_added_once_with_the_success_of_their_step,
     hurrying_makes_retries_due_but_not_snoozes,
@@ -140,6 +141,20 @@ async fn a_failed_parent_skips_a_step_unless_it_runs_regardless(rig: Rig) {
         rig.retry_failed(&FailedFilter::id(id)).await.unwrap();
         assert_eq!(rig.drain_sorted().await[1..], ["d", "e"]);
     }
+}
+
+async fn a_parent_that_keeps_killing_workers_ends_its_workflow(rig: Rig) {
+    let dag = Dag::new().step("b", job("b", [Do::Hang])).step_after("d", ["b"], ok("d"));
+    let id = rig.dispatch(dag.step_when("e", When::Finished, ["b"], ok("e"))).await.unwrap();
+    for crash in 1..=3 {
+        let worker = tokio::spawn(rig.worker().lease(secs(1000)).run_until(std::future::pending()));
+        rig.until_started(crash).await;
+        worker.abort();
+        worker.await.unwrap_err();
+        jobline::testing::advance(&rig, secs(1001)).await;
+    }
+    assert_eq!(rig.drain().await, ["b", "b", "b", "e"]);
+    assert_eq!((rig.counts(id).await, rig.progress(id).await.finished), ([3, 1, 1, 1, 0], true));
 }
 
 async fn a_bad_dag_is_refused_naming_its_steps(rig: Rig) {

@@ -3,7 +3,7 @@
 use serde_json::json;
 use sources::{Layout, ListRequest, More, Rules, Status};
 
-use crate::{EN, JA, assert_all, book, chapter, each, kinds, more, page, paragraphs, titles, url};
+use crate::{EN, JA, ZH, assert_all, book, chapter, each, kinds, more, page, paragraphs, titles, url};
 
 fn request(more: &More) -> &ListRequest {
     let More::Instead(request) = more else { panic!("{more:?}") };
@@ -181,5 +181,39 @@ fn each_site_s_text_is_found_without_its_notes() {
             (read.document.text(), read.document.notes_after.len(), kinds(&read.report)),
             (EN.join("\n"), notes, vec![]),
         )
+    }));
+}
+
+#[test]
+fn biquge_lists_each_chapter_once_and_finds_the_text_of_each_template() {
+    let row = r#"<dd><a href="/7_7/90#N.html">第#N章 雾</a></dd>"#;
+    let html = format!(
+        r#"<div id="fmimg"><img src="/7.jpg"></div><h1>盐路</h1><div id="intro">一条渡船的故事。</div>
+        <div id="list"><dl><dt>《盐路》最新章节</dt>{}<dt>《盐路》正文</dt>{}</dl></div>"#,
+        each([4, 3], row),
+        each(1..=4, row),
+    );
+    let book = book("https://a.example/7_7/", &html);
+    assert_eq!(titles(&book), ["第1章 雾", "第2章 雾", "第3章 雾", "第4章 雾"]);
+    assert_eq!(
+        json!([book.report.rule, book.info.cover, book.info.synopsis]),
+        json!(["biquge", "https://a.example/7.jpg", "一条渡船的故事。"])
+    );
+    assert_all(["chaptercontent", "booktxt", "nr1", "content"].map(|id| {
+        let text = ZH.join("<br><br>");
+        let html = format!(r#"<div class="bookname"><h1>第1章 雾</h1></div><div id="{id}">{text}</div>"#);
+        let read = chapter("https://a.example/7_7/901.html", &html);
+        (id, json!([read.report.rule, read.title, read.document.text()]), json!(["biquge", "第1章 雾", ZH.join("\n")]))
+    }));
+}
+
+#[test]
+fn wordpress_loses_what_its_plug_ins_add_to_a_post() {
+    let added = r#"<div class="wpcnt"><p>Our soap is the finest that a ferry has ever carried.</p></div>
+        <div id="jp-post-flair"><p>Two readers found the evening well spent on this one.</p></div>"#;
+    assert_all(["entry-content", "wp-block-post-content"].map(|class| {
+        let html = format!(r#"<h1>Chapter 2</h1><div class="{class}">{}{added}</div>"#, paragraphs(&EN));
+        let read = chapter("https://a.example/2026/01/chapter-2/", &html);
+        (class, json!([read.report.rule, read.document.text()]), json!(["wordpress", EN.join("\n")]))
     }));
 }

@@ -3,13 +3,15 @@
 use std::fmt::Write;
 
 /// The text for Postgres, where the table's columns follow `scalars` single arguments as arrays.
+///
+/// A subquery hides each array's length. Postgres would otherwise plan a statement anew whenever its arrays are short.
 pub(crate) fn postgres(text: &str, scalars: usize, columns: &[&str]) -> String {
     let text = keep_comments(text, "/*pg ");
     if columns.is_empty() {
         return text;
     }
-    let arrays: Vec<_> = (1..=columns.len()).map(|column| format!("${}", scalars + column)).collect();
-    text.replace("IN $list", &format!("= ANY({})", arrays[0]))
+    let arrays: Vec<_> = (1..=columns.len()).map(|column| format!("(SELECT ${})", scalars + column)).collect();
+    text.replace("IN $list", &format!("= ANY(COALESCE({}))", arrays[0]))
         .replace("$rows", &format!("unnest({}) AS r({})", arrays.join(", "), columns.join(", ")))
 }
 

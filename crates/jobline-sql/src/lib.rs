@@ -18,10 +18,12 @@
 
 mod batcher;
 mod conditions;
+mod connections;
 mod db;
 mod dialect;
 mod error;
 mod migrate;
+mod pool;
 mod query;
 pub mod testing;
 mod transaction;

@@ -1,9 +1,10 @@
 //! Transactions, on connections that are never reused in an unknown state.
 
-use sqlx::pool::PoolConnection;
-use sqlx::{AssertSqlSafe, Postgres, Sqlite};
+use sqlx::AssertSqlSafe;
 
+use crate::connections::{Postgres, Sqlite};
 use crate::db::Pools;
+use crate::pool::Lent;
 use crate::query::{Connection, within_deadline};
 use crate::{Db, Result, query};
 
@@ -24,8 +25,8 @@ pub struct Tx {
 }
 
 enum Pooled {
-    Sqlite(PoolConnection<Sqlite>),
-    Postgres(PoolConnection<Postgres>, bool),
+    Sqlite(Lent<Sqlite>),
+    Postgres(Lent<Postgres>, bool),
 }
 
 impl Db {
@@ -56,18 +57,15 @@ impl Db {
 
     /// A connection for one statement, which must be ended with [`Tx::commit`].
     pub(crate) async fn single(&self, writes: bool) -> Result<Tx> {
-        match self.0 {
-            // Outside a transaction, a pooler may prepare a statement on one server and run it on another.
-            Pools::Postgres { pooled: true, .. } => self.begin().await,
-            _ => self.acquire(writes).await,
-        }
+        // Outside a transaction, a pooler may prepare a statement on one server and run it on another.
+        if self.is_pooled() { self.begin().await } else { self.acquire(writes).await }
     }
 
     async fn acquire(&self, writes: bool) -> Result<Tx> {
         let connection = match &self.0 {
-            Pools::Sqlite { writer, .. } if writes => Pooled::Sqlite(writer.acquire().await?),
-            Pools::Sqlite { readers, .. } => Pooled::Sqlite(readers.acquire().await?),
-            Pools::Postgres { pool, pooled } => Pooled::Postgres(pool.acquire().await?, *pooled),
+            Pools::Sqlite { writer, .. } if writes => Pooled::Sqlite(writer.get().await?),
+            Pools::Sqlite { readers, .. } => Pooled::Sqlite(readers.get().await?),
+            Pools::Postgres(pool) => Pooled::Postgres(pool.get().await?, pool.target().pooled),
         };
         Ok(Tx { connection: Some(connection), open: false, busy: false })
     }
@@ -137,9 +135,9 @@ impl Drop for Tx {
         } else if !self.busy {
             return;
         }
-        match &mut self.connection {
-            Some(Pooled::Sqlite(connection)) => connection.close_on_drop(),
-            Some(Pooled::Postgres(connection, _)) => connection.close_on_drop(),
+        match self.connection.take() {
+            Some(Pooled::Sqlite(connection)) => drop(Lent::take(connection)),
+            Some(Pooled::Postgres(connection, _)) => drop(Lent::take(connection)),
             None => {}
         }
     }

@@ -57,7 +57,7 @@ async fn listen_to_others(db: &Db, wake: &Wake) -> sqlx::Result<()> {
             tokio::time::sleep(SQLITE_LOOK).await;
         }
     };
-    let mut listener = PgListener::connect_with(pool).await?;
+    let mut listener = PgListener::connect_with(&pool).await?;
     listener.listen(CHANNEL).await?;
     wake(None);
     loop {

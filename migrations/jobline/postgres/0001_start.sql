@@ -14,6 +14,7 @@ CREATE INDEX jobline_workflows_by_end ON jobline_workflows (finished_at);
 -- No index covers a column that changes, and pages keep room, so a step's updates touch no index.
 CREATE TABLE jobline_steps (
     id BYTEA PRIMARY KEY,
+    version BIGINT NOT NULL DEFAULT 0,
     state BIGINT NOT NULL,
     delivery BIGINT NOT NULL,
     turn BIGINT NOT NULL,

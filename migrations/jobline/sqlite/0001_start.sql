@@ -13,6 +13,7 @@ CREATE INDEX jobline_workflows_by_end ON jobline_workflows (finished_at);
 
 CREATE TABLE jobline_steps (
     id BLOB PRIMARY KEY,
+    version BIGINT NOT NULL DEFAULT 0,
     state BIGINT NOT NULL,
     delivery BIGINT NOT NULL,
     turn BIGINT NOT NULL,

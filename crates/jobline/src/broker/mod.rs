@@ -65,6 +65,18 @@ pub(crate) struct Exchange<'a> {
     pub most: usize,
     /// The most jobs that take a core.
     pub cores: usize,
+    /// For a broker that [can wait](Broker::can_wait).
+    pub wait: Option<Wait>,
+}
+
+/// Has the broker hold a call back until one of its queues has news. An idle worker then gets a new job with no
+/// wake-up, and no call after that.
+#[derive(Clone, Copy)]
+pub(crate) struct Wait {
+    /// When the worker last found nothing, by the broker's clock.
+    pub since: i64,
+    /// The broker may overrun this by a tenth of a second.
+    pub most: Duration,
 }
 
 #[derive(Default)]
@@ -118,6 +130,10 @@ pub(crate) trait Broker: Send + Sync {
 
     /// `None` means that the lease is lost, and nothing was done.
     async fn exchange(&self, exchange: Exchange<'_>) -> Result<Option<Leased>>;
+
+    fn can_wait(&self) -> bool {
+        false
+    }
 
     async fn sessions(&self) -> Result<Vec<Session>>;
 

@@ -89,6 +89,7 @@ impl QueueBuilder {
 
     async fn line(&self, name: &str, connection: &Connection, clock: &Clock) -> Result<Line> {
         check_name("the connection", name)?;
+        let mut database = None;
         let broker: Arc<dyn Broker> = match connection {
             Connection::Redis(url) if name == DEFAULT => {
                 Arc::new(RedisBroker::connect(url, &self.prefix, clock.clone()).await?)
@@ -96,11 +97,13 @@ impl QueueBuilder {
             Connection::Redis(url) => {
                 Arc::new(RedisBroker::connect(url, &format!("{}@{name}", self.prefix), clock.clone()).await?)
             }
-            Connection::Database | Connection::Sync(_) => Arc::new(DatabaseBroker::new(self.db.clone(), clock.clone())),
+            Connection::Database | Connection::Sync(_) => {
+                database.insert(Arc::new(DatabaseBroker::new(self.db.clone(), clock.clone()))).clone()
+            }
         };
         let inline =
             if let Connection::Sync(jobs) = connection { Some((jobs.clone(), Default::default())) } else { None };
-        Ok(Line { sender: Sender::new(broker.clone(), JobId::new(clock.now())), broker, inline })
+        Ok(Line { sender: Sender::new(broker.clone(), JobId::new(clock.now())), broker, database, inline })
     }
 }
 
@@ -121,7 +124,7 @@ fn shared(weak: &Weak<Shared>, db: Db, clock: Clock, lines: BTreeMap<String, Lin
             })
         }),
         claims: batcher(weak, |queue, claims| queue.claim_all(claims).boxed()),
-        reports: batcher(weak, |queue, reports| for_all(reports.len(), queue.report_all(reports))),
+        reports: batcher(weak, |queue, reports| queue.report_all(reports).boxed()),
         admissions: batcher(weak, |queue, calls| for_all(calls.len(), queue.admit())),
         delivered: batcher(weak, |queue, rows| for_all(rows.len(), forget_delivered(queue.db(), rows))),
     }

@@ -105,7 +105,7 @@ impl Queue {
     pub async fn dispatch_inline<J: Job>(&self, job: J, context: &J::Context) -> JobResult {
         let sealed =
             NewJob::raw(J::NAME, serde_json::to_vec(&job)?, job.options()).seal(JobId::new(self.now()), self.now())?;
-        job.run(context, &Run::new(self.clone(), sealed, 0)).await
+        job.run(context, &Run::new(self.clone(), sealed, 0, None)).await
     }
 
     fn plan_job(&self, job: NewJob) -> Result<(JobId, Planned)> {

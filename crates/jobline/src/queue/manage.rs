@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::Queue;
 use crate::bounds::{check_key, check_name};
 use crate::clock::millis;
+use crate::record::forget_delivered;
 use crate::{JobId, Result, marks};
 
 pub(crate) const RESTART_MARK: &str = "restart";
@@ -33,6 +34,7 @@ impl Queue {
         check_name("the queue", queue)?;
         let (mut count, mut recorded) = (0, Vec::new());
         self.relay().await?;
+        let insurance = self.insure_clear(queue).await?;
         for broker in self.brokers() {
             let mut emptied = false;
             while !emptied {
@@ -45,7 +47,8 @@ impl Queue {
         for copies in recorded.chunks(crate::broker::SLICE) {
             self.cancel_cleared(copies).await?;
         }
-        Ok(count)
+        forget_delivered(self.db(), insurance).await?;
+        self.run_sync_jobs().await.map(|()| count)
     }
 
     /// Blocks a key for a while: no job with a limit on it starts, and no permit for it is given.

@@ -11,10 +11,10 @@ use std::sync::Arc;
 use jobline_sql::{Batcher, Db};
 use tokio_util::task::TaskTracker;
 
-use crate::broker::{Broker, Sender};
+use crate::broker::{Broker, DatabaseBroker, Sender};
 use crate::clock::Clock;
 use crate::flow::Planned;
-use crate::record::{Claim, Claimed, Report};
+use crate::record::{Claim, Claimed, Report, Successor};
 use crate::{Error, JobId, Jobs, Result};
 pub use builder::{Connection, QueueBuilder};
 pub use dispatch::Dispatched;
@@ -37,7 +37,7 @@ pub(crate) struct Shared {
     lines: BTreeMap<String, Line>,
     new_jobs: Batcher<(JobId, Planned), Dispatched, Error>,
     pub claims: Batcher<Claim, Claimed, Error>,
-    pub reports: Batcher<Arc<Report>, (), Error>,
+    pub reports: Batcher<Arc<Report>, Option<Successor>, Error>,
     admissions: Batcher<(), (), Error>,
     delivered: Batcher<JobId, (), Error>,
     /// Follow-ups that no caller waits for. Workers' duties make up for any that are lost.
@@ -48,6 +48,8 @@ pub(crate) struct Shared {
 pub(crate) struct Line {
     pub broker: Arc<dyn Broker>,
     pub sender: Sender,
+    /// The same broker, if it is in the queue's database.
+    database: Option<Arc<DatabaseBroker>>,
     /// For the `sync` driver: the jobs to run, and a lock that lets one dispatcher at a time run them.
     inline: Option<(Jobs, tokio::sync::Mutex<()>)>,
 }
@@ -93,6 +95,16 @@ impl Queue {
 
     pub(crate) fn brokers(&self) -> impl Iterator<Item = &dyn Broker> {
         self.0.lines.values().map(|line| &*line.broker)
+    }
+
+    /// With the name of its connection.
+    pub(crate) fn database_broker(&self) -> Option<(&str, &DatabaseBroker)> {
+        self.0.lines.iter().find_map(|(name, line)| Some((name.as_str(), line.database.as_deref()?)))
+    }
+
+    pub(crate) fn unreserve_soon(&self, steps: Vec<JobId>) {
+        let queue = self.clone();
+        self.0.chores.spawn(async move { queue.unreserve(steps).await });
     }
 
     pub(crate) fn admit_soon(&self) {

@@ -26,8 +26,9 @@ impl Queue {
     }
 
     async fn admit_among(&self, candidates: Vec<JobId>) -> Result<()> {
-        let mut unit = Unit::begin(self).await?;
-        query("SELECT /*pg pg_advisory_xact_lock(hashtextextended('jobline_slots', 0)),*/ 1").run(unit.sql()).await?;
+        let mut tx = self.db().begin_keyed().await?;
+        tx.lock("jobline_slots").await?;
+        let mut unit = Unit::over(self, tx);
         unit.lock(candidates.clone()).await?;
         let select = query("SELECT workflow, key, most FROM jobline_slots WHERE workflow IN $list AND NOT held");
         let mut slots: Vec<(JobId, String, i64)> = select.list(candidates).all(unit.sql()).await?;

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use jobline_sql::query;
 
-use super::State;
 use super::keys::Keyed;
+use super::successor::with_next;
 use super::unit::Unit;
+use super::{Claim, State};
 use crate::broker::SLICE;
 use crate::envelope::{Envelope, Meta};
 use crate::flow::Plan;
@@ -65,8 +66,11 @@ impl Queue {
     /// Cancels the steps whose copies were removed from a broker.
     pub(crate) async fn cancel_cleared(&self, copies: &[(JobId, u32)]) -> Result<()> {
         let mut unit = Unit::begin(self).await?;
-        unit.lock(copies.iter().map(|(id, _)| *id)).await?;
+        unit.lock(copies.iter().flat_map(|(id, _)| with_next(*id))).await?;
         for (id, delivery) in copies {
+            if let Some(next) = unit.graph.stranded_successor(Claim { id: *id, delivery: *delivery, turn: u32::MAX }) {
+                unit.graph.edit(next, |node| node.status.state = State::Cancelled);
+            }
             unit.graph.edit(*id, |node| {
                 // A step still counts as running after its worker has died, until its copy is claimed again.
                 if node.status.delivery == *delivery && matches!(node.status.state, State::Queued | State::Running) {
@@ -97,7 +101,7 @@ impl Queue {
             }
             unit.commit().await?;
         }
-        Ok(waiting.len())
+        self.run_sync_jobs().await.map(|()| waiting.len())
     }
 }
 

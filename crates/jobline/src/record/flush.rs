@@ -3,7 +3,6 @@
 use jobline_sql::{Rows, query};
 use serde::Serialize;
 
-use super::State;
 use super::keys::Keyed;
 use super::node::Node;
 use super::unit::Unit;
@@ -11,19 +10,25 @@ use crate::{JobId, Result};
 
 type Entry<'a> = (&'a JobId, &'a Node);
 
+/// Takes [`update_rows`].
+pub(super) const UPDATE: &str = "
+    UPDATE jobline_steps AS s SET version = s.version + 1, state = r.state, delivery = r.delivery, turn = r.turn,
+        attempts = r.attempts, due = r.due, stopped = r.stopped, tally = r.tally, body = COALESCE(r.body, s.body),
+        result = CASE WHEN r.reported THEN r.result ELSE s.result END,
+        error = CASE WHEN r.reported THEN r.error ELSE s.error END
+    FROM $rows WHERE s.id = r.id";
+
 impl Unit<'_> {
     pub(super) async fn flush(&mut self) -> Result<()> {
         let mut nodes = std::mem::take(&mut self.graph.nodes);
-        let changed: Vec<_> =
-            nodes.iter().filter(|(_, node)| node.reported || node.stored != Some(node.status)).collect();
+        let changed: Vec<_> = nodes.iter().filter(|(_, node)| node.has_changed()).collect();
         self.write_steps(&changed).await?;
         self.write_ends(&changed).await?;
-        for (id, node) in &mut nodes {
-            let delivered = node.stored.map_or(0, |stored| stored.delivery);
-            if node.status.state == State::Queued && node.status.delivery != delivered {
+        for (id, node) in nodes.iter_mut().filter(|(_, node)| node.has_changed()) {
+            if node.needs_delivery() {
                 self.deliveries.add(*id, node);
             }
-            (node.stored, node.reported) = (Some(node.status), false);
+            node.written();
         }
         self.graph.nodes = nodes;
         Ok(())
@@ -46,29 +51,14 @@ impl Unit<'_> {
              SELECT * FROM $rows",
         );
         insert.rows(rows).run(self.sql()).await?;
-
-        let reports = || old.iter().map(|(_, node)| Some(*node).filter(|node| node.reported));
-        let rows = status_rows(&old)
-            .column("reported", old.iter().map(|(_, node)| node.reported))
-            .column("result", reports().map(|node| node?.result.as_ref()))
-            .column("error", reports().map(|node| node?.error.as_ref()))
-            .column("body", reports().map(|node| Some(node?.job.as_ref()?.bytes())));
-        let update = query(
-            "UPDATE jobline_steps AS s SET state = r.state, delivery = r.delivery, turn = r.turn, attempts = r.attempts,
-                 due = r.due, stopped = r.stopped, tally = r.tally, body = COALESCE(r.body, s.body),
-                 result = CASE WHEN r.reported THEN r.result ELSE s.result END,
-                 error = CASE WHEN r.reported THEN r.error ELSE s.error END
-             FROM $rows WHERE s.id = r.id",
-        );
-        update.rows(rows).run(self.sql()).await?;
+        query(UPDATE).rows(update_rows(&old)).run(self.sql()).await?;
         Ok(())
     }
 
     /// Frees the keys and slots of steps and workflows that have ended, and undoes that for those reopened.
     async fn write_ends(&mut self, changed: &[Entry<'_>]) -> Result<()> {
-        let had_ended = |node: &Node| node.stored.is_some_and(|stored| stored.state.has_ended());
-        let crossed = changed.iter().filter(|(_, node)| had_ended(node) != node.status.state.has_ended());
-        let (reopened, ended): (Vec<Entry>, Vec<Entry>) = crossed.partition(|(_, node)| had_ended(node));
+        let crossed = changed.iter().filter(|(_, node)| node.has_crossed_its_end());
+        let (ended, reopened): (Vec<Entry>, Vec<Entry>) = crossed.partition(|(_, node)| node.status.state.has_ended());
 
         self.free_unique_keys(ids(&ended, |_, node| node.links.key.is_some())).await?;
         let keyed =
@@ -88,6 +78,15 @@ impl Unit<'_> {
 
 fn ids(steps: &[Entry<'_>], wanted: impl Fn(JobId, &Node) -> bool) -> Vec<JobId> {
     steps.iter().filter(|(id, node)| wanted(**id, node)).map(|(id, _)| **id).collect()
+}
+
+pub(super) fn update_rows(steps: &[Entry<'_>]) -> Rows {
+    let reports = || steps.iter().map(|(_, node)| Some(*node).filter(|node| node.reported));
+    status_rows(steps)
+        .column("reported", steps.iter().map(|(_, node)| node.reported))
+        .column("result", reports().map(|node| node?.result.as_ref()))
+        .column("error", reports().map(|node| node?.error.as_ref()))
+        .column("body", reports().map(|node| Some(node?.job.as_ref()?.bytes())))
 }
 
 fn status_rows(steps: &[Entry<'_>]) -> Rows {

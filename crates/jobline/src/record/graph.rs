@@ -80,8 +80,9 @@ impl Graph {
         }
     }
 
-    pub fn roots(&self) -> usize {
-        self.nodes.keys().filter(|id| id.workflow() == Some(**id)).count()
+    /// Roots do not count.
+    pub fn has_more_steps_than(&self, most: usize) -> bool {
+        self.nodes.len() > most && self.nodes.keys().filter(|id| id.workflow() != Some(**id)).count() > most
     }
 
     pub fn lacks(&self, id: JobId) -> bool {

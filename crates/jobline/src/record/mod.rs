@@ -7,6 +7,7 @@
 
 mod admission;
 mod birth;
+mod claims;
 mod control;
 mod flush;
 mod graph;
@@ -15,17 +16,23 @@ mod node;
 mod outbox;
 mod progress;
 mod prune;
+mod relay;
 mod reports;
 mod requeue;
+mod shortcut;
 mod steps;
 mod submit;
+mod successor;
 mod unit;
 
+pub(crate) use claims::{Claim, Claimed};
 pub(crate) use node::Links;
 pub use node::State;
 pub(crate) use outbox::forget_delivered;
 pub use progress::{Activity, WorkflowFilter, WorkflowInfo};
 pub use prune::Pruned;
-pub(crate) use reports::{Claim, Claimed, End, Report};
+pub(crate) use reports::{End, Report};
+pub(crate) use shortcut::Memory;
 pub use steps::{StepFilter, StepInfo};
+pub(crate) use successor::Successor;
 pub(crate) use unit::Unit;

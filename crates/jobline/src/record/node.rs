@@ -185,8 +185,8 @@ impl Gate {
 pub(super) struct Status {
     pub state: State,
     pub delivery: u32,
-    /// The latest turn of this delivery that claimed the step.
-    pub turn: u32,
+    /// The latest turn of this delivery that claimed the step, or [`RESERVED`](super::successor::RESERVED).
+    pub turn: i64,
     pub attempts: u32,
     /// When a queued job is due. Otherwise, when the step last changed.
     pub due: i64,
@@ -195,12 +195,14 @@ pub(super) struct Status {
     pub tally: Tally,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Node {
     pub links: Links,
     pub status: Status,
     /// What the row holds, or `None` if there is no row yet.
     pub stored: Option<Status>,
+    /// Rises with every write to the row.
+    pub version: i64,
     /// The job, if it is at hand.
     pub job: Option<Envelope>,
     /// Set to write `job`, `result` and `error` too.
@@ -232,6 +234,26 @@ impl Node {
     /// Asks for a new copy in the broker, which makes every earlier one stale.
     pub fn deliver(&mut self, due: i64) {
         self.status = Status { state: State::Queued, delivery: self.status.delivery + 1, turn: 0, due, ..self.status };
+    }
+
+    /// Whether it has been queued since it was read, and so needs a copy in its broker.
+    pub fn needs_delivery(&self) -> bool {
+        self.status.state == State::Queued && self.status.delivery != self.stored.map_or(0, |stored| stored.delivery)
+    }
+
+    /// Whether it has ended, or been reopened, since it was read.
+    pub fn has_crossed_its_end(&self) -> bool {
+        self.stored.is_some_and(|stored| stored.state.has_ended()) != self.status.state.has_ended()
+    }
+
+    pub fn has_changed(&self) -> bool {
+        self.reported || self.stored != Some(self.status)
+    }
+
+    /// Takes note that its row has been written.
+    pub fn written(&mut self) {
+        self.version += i64::from(self.stored.is_some());
+        (self.stored, self.reported) = (Some(self.status), false);
     }
 
     /// Brings the state into line with the counts and the group. A group's end is left to [`Node::end_group`].

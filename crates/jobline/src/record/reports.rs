@@ -1,33 +1,15 @@
-//! What workers tell the record, in groups: that a step starts, and how it ended. Both are safe to repeat.
+//! Telling the record, in groups, how attempts ended. It is safe to repeat.
 
-use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use jobline_sql::query;
-
-use super::State;
+use super::graph::Graph;
+use super::successor::with_next;
 use super::unit::Unit;
+use super::{Claim, Memory, State, Successor};
 use crate::envelope::Envelope;
 use crate::failed::Failure;
 use crate::flow::Plan;
 use crate::{JobId, Queue, Result};
-
-/// One lease of one copy of a step. A later delivery or turn shuts out an earlier one.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Claim {
-    pub id: JobId,
-    pub delivery: u32,
-    pub turn: u32,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Claimed {
-    Run,
-    /// The step was cancelled while an earlier turn ran. Report it as not run, which ends it.
-    Stop,
-    /// Drop this copy.
-    Stale,
-}
 
 pub(crate) struct Report {
     pub claim: Claim,
@@ -35,6 +17,10 @@ pub(crate) struct Report {
     /// The job with its counters up to date.
     pub job: Envelope,
     pub end: End,
+    /// Whether the worker has nothing waiting, and so would start the next step at once.
+    pub wants_successor: bool,
+    /// If this step was itself a successor.
+    pub memory: Memory,
 }
 
 pub(crate) enum End {
@@ -52,40 +38,21 @@ pub(crate) enum End {
 }
 
 impl Queue {
-    pub(crate) async fn claim_all(&self, claims: Vec<Claim>) -> Result<Vec<Claimed>> {
-        // Nearly all are first turns of first deliveries, and so share one statement.
-        let mut alike = BTreeMap::<_, Vec<_>>::new();
-        claims.iter().for_each(|claim| alike.entry((claim.delivery, claim.turn)).or_default().push(claim.id));
-        let mut granted = HashMap::new();
-        for ((delivery, turn), ids) in alike {
-            // A report is accepted without its claim, so a claim need not wait for the disk.
-            let update = query(
-                "UPDATE jobline_steps SET state = $1, turn = $2, due = $3
-                 WHERE id IN $list AND delivery = $4 AND turn <= $2 AND state IN ($1, $5)
-                 RETURNING id, stopped /*pg AND set_config('synchronous_commit', 'off', true) <> ''*/",
-            );
-            let update = update.bind(State::Running).bind(turn).bind(self.now()).bind(delivery).bind(State::Queued);
-            let rows: Vec<(JobId, bool)> = update.list(ids).all(self.db()).await?;
-            let answer = |stopped| if stopped { Claimed::Stop } else { Claimed::Run };
-            granted.extend(rows.into_iter().map(|(id, stopped)| ((id, delivery, turn), answer(stopped))));
-        }
-        let answer = |claim: &Claim| granted.remove(&(claim.id, claim.delivery, claim.turn)).unwrap_or(Claimed::Stale);
-        Ok(claims.iter().map(answer).collect())
-    }
-
     /// Records how attempts ended. For a plain job, only a failure is reported.
-    pub(crate) async fn report_all(&self, reports: Vec<Arc<Report>>) -> Result<()> {
+    pub(crate) async fn report_all(&self, reports: Vec<Arc<Report>>) -> Result<Vec<Option<Successor>>> {
+        if let Some(successors) = self.report_from_memory(&reports).await? {
+            return Ok(successors);
+        }
         let mut unit = Unit::begin(self).await?;
-        let steps = reports.iter().filter(|report| report.job.is_recorded()).map(|report| report.claim.id);
-        // The next step is often the child, and reading it now saves a round trip.
-        let next = |id: JobId| id.workflow().map(|_| id.step(id.number() + 1));
-        let wanted: Vec<_> = steps.flat_map(|id| next(id).into_iter().chain([id])).collect();
+        let steps = reports.iter().filter(|report| report.job.is_recorded());
+        let wanted: Vec<_> = steps.flat_map(|report| with_next(report.claim.id).chain(report.ahead())).collect();
         unit.lock(wanted).await?;
         unit.load_groups_that_grow(&reports).await?;
 
         let mut failures = Vec::new();
         for report in &reports {
             if report.job.is_recorded() && !unit.accepts(report.claim) {
+                unit.graph.rescue_successor(report.claim);
                 continue;
             }
             let error = unit.apply(report);
@@ -93,7 +60,22 @@ impl Queue {
         }
         unit.add_failures(&failures).await?;
         unit.expect_births().await?;
-        unit.commit().await
+        unit.spread().await?;
+        let reserved: Vec<_> = reports.iter().map(|report| unit.graph.reserve_successor(report)).collect();
+        unit.flush().await?;
+        let successors = self.with_memories(reserved, &unit.graph.nodes);
+        unit.commit().await.map(|()| successors)
+    }
+}
+
+impl Graph {
+    pub fn end_attempt(&mut self, report: &Report, state: State, result: Option<String>, error: Option<String>) {
+        self.edit(report.claim.id, |node| {
+            (node.status.state, node.status.attempts, node.status.due) = (state, report.attempts, report.job.due());
+            (node.reported, node.result, node.error) = (true, result, error);
+            // The counters matter only if the job may be delivered again.
+            node.job = (state == State::Queued).then(|| report.job.clone());
+        });
     }
 }
 
@@ -111,11 +93,8 @@ impl Unit<'_> {
     }
 
     fn accepts(&self, claim: Claim) -> bool {
-        self.node(claim.id).map(|node| node.status).is_some_and(|status| {
-            matches!(status.state, State::Queued | State::Running)
-                && status.delivery == claim.delivery
-                && status.turn <= claim.turn
-        })
+        let status = self.node(claim.id).map(|node| node.status);
+        status.is_some_and(|status| matches!(status.state, State::Queued | State::Running) && claim.stands(status))
     }
 
     /// Returns the error, if the job has failed for good.
@@ -130,12 +109,7 @@ impl Unit<'_> {
             End::Failed { error } => (State::Failed, None, Some(error.clone())),
         };
         if report.job.is_recorded() {
-            self.graph.edit(id, |node| {
-                (node.status.state, node.status.attempts, node.status.due) = (state, report.attempts, report.job.due());
-                (node.reported, node.result, node.error) = (true, result, error.clone());
-                // The counters matter only if the job may be delivered again.
-                node.job = (state == State::Queued).then(|| report.job.clone());
-            });
+            self.graph.end_attempt(report, state, result, error.clone());
         }
         error.filter(|_| state == State::Failed)
     }

@@ -27,7 +27,10 @@ impl Queue {
             let select = select.bind(after).bind(workflow.last_step()).bind(State::Queued).bind(State::Running);
             let (ids, bodies): (Vec<JobId>, Vec<Vec<u8>>) =
                 select.bind(AT_ONCE).all::<(JobId, Vec<u8>)>(unit.sql()).await?.into_iter().unzip();
-            let Some(last) = ids.last() else { return unit.commit().await.map(|()| count) };
+            let Some(last) = ids.last() else {
+                unit.commit().await?;
+                return self.run_sync_jobs().await.map(|()| count);
+            };
             (after, count) = (*last, count + ids.len());
 
             let moved = |body| Envelope::parse(body).map(|job| Parts { queue, ..job.parts() }.seal(&job.meta()));

@@ -36,6 +36,7 @@ pub(super) enum Place<'a> {
 #[derive(sqlx::FromRow)]
 struct Row {
     id: JobId,
+    version: i64,
     state: State,
     delivery: i64,
     turn: i64,
@@ -49,7 +50,11 @@ struct Row {
 
 impl<'a> Unit<'a> {
     pub async fn begin(queue: &'a Queue) -> Result<Self> {
-        Ok(Self::at(queue, Place::Own(queue.db().begin_keyed().await?)))
+        Ok(Self::over(queue, queue.db().begin_keyed().await?))
+    }
+
+    pub fn over(queue: &'a Queue, tx: Tx) -> Self {
+        Self::at(queue, Place::Own(tx))
     }
 
     pub fn within(queue: &'a Queue, transaction: Target<'a>) -> Self {
@@ -89,7 +94,7 @@ impl<'a> Unit<'a> {
     pub(super) async fn load(&mut self, ids: Vec<JobId>) -> Result<()> {
         // A small job that may be about to start comes along, which saves reading it again to deliver it.
         let select = query(
-            "SELECT id, state, delivery, turn, attempts, due, stopped, links, tally,
+            "SELECT id, version, state, delivery, turn, attempts, due, stopped, links, tally,
                     CASE WHEN state = 0 AND length(body) < 4096 THEN body END AS body
              FROM jobline_steps WHERE id IN $list /*pg ORDER BY id FOR UPDATE*/",
         );
@@ -99,13 +104,13 @@ impl<'a> Unit<'a> {
         Ok(())
     }
 
-    async fn spread(&mut self) -> Result<()> {
+    pub(super) async fn spread(&mut self) -> Result<()> {
         loop {
             let mut wanted = self.graph.advance();
             if wanted.is_empty() {
                 return Ok(());
             }
-            if self.graph.nodes.len() > MOST_IN_MEMORY + self.graph.roots() {
+            if self.graph.has_more_steps_than(MOST_IN_MEMORY) {
                 self.flush().await?;
                 self.graph.nodes.retain(|id, _| id.workflow() == Some(*id));
                 wanted = self.graph.advance();
@@ -129,9 +134,13 @@ impl<'a> Unit<'a> {
         self.spread().await?;
         self.flush().await?;
         let pushed_here = matches!(self.place, Place::Own(_));
+        let local = if pushed_here { self.take_local_deliveries().await? } else { None };
         let outbox = self.write_outbox(pushed_here).await?;
         let Place::Own(tx) = self.place else { return Ok(()) };
-        tx.commit().await?;
+        match local {
+            Some((broker, parcels)) => broker.commit_with(tx, &parcels).await?,
+            None => tx.commit().await?,
+        }
         if let Err(error) = self.queue.deliver(outbox).await {
             tracing::warn!(%error, "jobs are recorded, and will be delivered when the broker is back");
         }
@@ -147,7 +156,7 @@ impl Row {
         let status = Status {
             state: self.state,
             delivery: self.delivery as u32,
-            turn: self.turn as u32,
+            turn: self.turn,
             attempts: self.attempts as u32,
             due: self.due,
             stopped: self.stopped,
@@ -155,6 +164,6 @@ impl Row {
         };
         let links = serde_json::from_str(&self.links).map_err(Error::unreadable)?;
         let job = self.body.and_then(|body| Envelope::parse(body).ok());
-        Ok(Node { links, status, stored: Some(status), job, ..Node::default() })
+        Ok(Node { links, status, stored: Some(status), version: self.version, job, ..Node::default() })
     }
 }

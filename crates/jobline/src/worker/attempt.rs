@@ -17,7 +17,7 @@ use crate::broker::{Ack, Parcel, Place};
 use crate::envelope::{Envelope, Meta, Parts};
 use crate::error::describe;
 use crate::options::Policy;
-use crate::record::{Claim, Claimed, End, Report};
+use crate::record::{Claim, Claimed, End, Report, Successor};
 use crate::{Outcome, Stats};
 
 /// A job fails once this many workers in a row have died under it. Before the last of them, it runs alone.
@@ -54,7 +54,8 @@ impl Task {
     /// Returns `None` if a timeout or a shutdown has taken over.
     pub async fn perform(self) -> Option<Ack> {
         let (job, attempt) = (self.decode(), &self.run.0);
-        let claimed = if attempt.job.is_recorded() { Box::pin(self.claim()).await } else { Some(Claimed::Run) };
+        let needs_a_claim = attempt.job.is_recorded() && attempt.reserved.is_none();
+        let claimed = if needs_a_claim { Box::pin(self.claim()).await } else { Some(Claimed::Run) };
         let ending = match (claimed, &job) {
             (None, _) => return attempt.decide().then(|| self.give_back()),
             (Some(Claimed::Stale), _) => {
@@ -129,7 +130,7 @@ impl Task {
         let ((job, policy), mut meta) = (job.unzip(), attempt.meta.clone());
         let verdict = judge(ending, &mut meta, &policy.unwrap_or_default(), attempt.job.due(), now);
         self.note(&verdict, now);
-        let (stored, again, end) = match verdict {
+        let (stored, mut again, end) = match verdict {
             Verdict::Done { .. } if !attempt.job.is_recorded() => {
                 return Ack { job: attempt.job.clone(), again: None, refund };
             }
@@ -143,15 +144,23 @@ impl Task {
             }
             Verdict::Failed { error } => (attempt.job.parts().seal(&meta), None, End::Failed { error }),
         };
-        let report = Report { claim: self.as_claim(), attempts: meta.attempts, job: stored, end };
-        if (attempt.job.is_recorded() || again.is_none()) && !Box::pin(self.record(report, job)).await {
-            return self.give_back();
+        if attempt.job.is_recorded() || again.is_none() {
+            let Ok(successor) = Box::pin(self.record(self.report(meta.attempts, stored, end), job)).await else {
+                return self.give_back();
+            };
+            again = again.or(successor.map(|successor| self.lease.successors.send(successor)));
         }
         Ack { job: attempt.job.clone(), again, refund }
     }
 
+    fn report(&self, attempts: u32, job: Envelope, end: End) -> Report {
+        let wants_successor = self.lease.successors.are_wanted() && self.crew.stopping().is_none();
+        let memory = self.run.0.reserved.clone().unwrap_or_default();
+        Report { claim: self.as_claim(), attempts, job, end, wants_successor, memory }
+    }
+
     /// Writes to SQL before the broker is told, so that a crash between the two loses nothing.
-    async fn record(&self, report: Report, job: Option<Box<dyn Decoded>>) -> bool {
+    async fn record(&self, report: Report, job: Option<Box<dyn Decoded>>) -> crate::Result<Option<Successor>> {
         self.lease.confirm().await;
         // A hook that kills its worker too is left out the next time.
         if let (End::Failed { error }, Some(job), ..=MOST_CRASHES) = (&report.end, job, self.run.0.meta.crashes) {
@@ -165,9 +174,7 @@ impl Task {
         }
         let report = Arc::new(report);
         let recorded = self.crew.persist("record a job's end", || self.crew.queue.0.reports.call(report.clone())).await;
-        recorded
-            .inspect_err(|error| tracing::error!(%error, "a job's end was not recorded, so it will run again"))
-            .is_ok()
+        recorded.inspect_err(|error| tracing::error!(%error, "a job's end was not recorded, so it will run again"))
     }
 
     /// Logs and counts the attempt.

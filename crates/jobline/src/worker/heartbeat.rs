@@ -8,6 +8,7 @@ use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::crew::{Crew, OUTAGE_PAUSE, lock};
+use super::successors::Successors;
 use crate::{Error, Result};
 
 const BEATS_PER_LEASE: u32 = 5;
@@ -18,6 +19,7 @@ pub(super) struct Lease {
     /// The broker cannot count the lease as expired before this.
     safe_until: watch::Sender<Instant>,
     pub lost: CancellationToken,
+    pub successors: Successors,
     /// The last time that the runtime was seen to run, or the latest timeout of a job that may be blocking it.
     excused_until: Mutex<Option<Instant>>,
 }
@@ -30,6 +32,7 @@ impl Lease {
             worker,
             safe_until,
             lost: CancellationToken::new(),
+            successors: Successors::default(),
             excused_until: Mutex::new(Some(opened)),
         });
         let failed = |error| Error::System(format!("cannot start the heartbeat: {error}"));

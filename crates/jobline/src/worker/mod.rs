@@ -9,6 +9,7 @@ mod middleware;
 mod order;
 mod run;
 mod session;
+mod successors;
 mod timer;
 mod verdict;
 

@@ -11,6 +11,7 @@ use crate::broker::Ask;
 use crate::clock::duration;
 use crate::envelope::{Envelope, Meta};
 use crate::flow::Plan;
+use crate::record::Memory;
 use crate::{DEFAULT, Error, Flow, JobError, JobId, Limit, Permit, Queue, Result, StepInfo};
 
 /// One attempt at one job. Clones are cheap.
@@ -23,6 +24,8 @@ pub(super) struct Attempt {
     pub meta: Meta,
     /// By the broker's clock.
     pub leased_at: i64,
+    /// Set if the record has reserved the job for this attempt, which then needs no claim.
+    pub reserved: Option<Memory>,
     pub timer: Mutex<Timer>,
     pub added: Mutex<Vec<Arc<Plan>>>,
     decided: AtomicBool,
@@ -36,9 +39,9 @@ impl Attempt {
 }
 
 impl Run {
-    pub(crate) fn new(queue: Queue, job: Envelope, leased_at: i64) -> Self {
+    pub(crate) fn new(queue: Queue, job: Envelope, leased_at: i64, reserved: Option<Memory>) -> Self {
         let (meta, timer, added) = (job.meta(), Mutex::default(), Mutex::default());
-        Self(Arc::new(Attempt { queue, job, meta, leased_at, timer, added, decided: AtomicBool::new(false) }))
+        Self(Arc::new(Attempt { queue, job, meta, leased_at, reserved, timer, added, decided: AtomicBool::new(false) }))
     }
 
     /// The job's id, which is the same on every attempt.

@@ -26,6 +26,7 @@ mod limits;
 mod model;
 mod rig;
 mod schedules;
+mod successors;
 mod unique;
 mod volume;
 mod workers;

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use jobline_sql::{Batcher, Db, Target, query};
+use jobline_sql::{Batcher, Db, Target, Tx, query};
 
 use super::{Ack, Ask, Broker, Exchange, Leased, Limited, Parcel, SLICE, Session, Wake};
 use crate::clock::{Clock, sql_now};
@@ -61,6 +61,13 @@ impl DatabaseBroker {
             store,
             permits: Batcher::spawn(SLICE, move |asked| shared.clone().permit_all(asked)),
         }
+    }
+
+    /// Adds jobs within a transaction on the same database, and commits it.
+    pub async fn commit_with(&self, tx: Tx, parcels: &[Parcel]) -> Result<()> {
+        let mut write = Write::over(&self.store, tx, self.store.clock.now());
+        write.place(&parcels.iter().collect::<Vec<_>>()).await?;
+        write.commit().await
     }
 
     fn db(&self) -> &Db {

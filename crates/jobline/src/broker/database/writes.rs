@@ -33,7 +33,7 @@ impl<'a> Write<'a> {
         Ok(now.map(|(now,)| Self::over(store, tx, now + store.clock.advanced())))
     }
 
-    fn over(store: &'a Store, tx: Tx, now: i64) -> Self {
+    pub fn over(store: &'a Store, tx: Tx, now: i64) -> Self {
         Self { store, tx, now, usages: HashMap::new(), limits_locked: false, woken: BTreeSet::new() }
     }
 

@@ -1,22 +1,27 @@
-//! One shared connection to Redis, made again after any failure.
+//! The connections to Redis, made again after any failure.
+
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use redis::aio::MultiplexedConnection;
 use redis::{Cmd, ErrorKind, FromRedisValue, ServerErrorKind};
 use tokio::sync::Mutex;
 
-use super::address::{Address, timeouts};
+use super::address::{Address, RESPONSE_TIMEOUT, timeouts};
 use super::scripts::Script;
 use crate::Result;
 
 pub(super) struct Link {
     pub address: Address,
+    /// Shared by all commands that answer at once.
     connection: Mutex<Option<MultiplexedConnection>>,
+    /// For those that block, one each.
+    spare: Mutex<Vec<MultiplexedConnection>>,
 }
 
 impl Link {
     pub fn new(address: Address) -> Self {
-        Self { address, connection: Mutex::new(None) }
+        Self { address, connection: Mutex::default(), spare: Mutex::default() }
     }
 
     pub async fn send<T: FromRedisValue>(&self, command: &Cmd) -> Result<T> {
@@ -40,6 +45,18 @@ impl Link {
             *self.connection.lock().await = None;
         }
         Ok(reply?)
+    }
+
+    /// Has Redis run `command` as soon as `blocking` ends, which takes up to `patience`.
+    /// If this future is dropped its connection closes, but the command may still have run.
+    pub async fn send_after<T: FromRedisValue>(&self, blocking: Cmd, patience: Duration, command: Cmd) -> Result<T> {
+        let spare = self.spare.lock().await.pop();
+        let mut connection = if let Some(spare) = spare { spare } else { self.dial().await? };
+        connection.set_response_timeout(patience + RESPONSE_TIMEOUT);
+        let (reply,) =
+            redis::pipe().add_command(blocking).ignore().add_command(command).query_async(&mut connection).await?;
+        self.spare.lock().await.push(connection);
+        Ok(reply)
     }
 
     /// Dials without the lock, so that callers fail together in an outage rather than in turn.

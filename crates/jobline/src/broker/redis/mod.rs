@@ -13,7 +13,7 @@ use futures_util::StreamExt;
 use redis::{Cmd, FromRedisValue, InfoDict};
 use tokio::time::timeout;
 
-use super::{Ack, Ask, Broker, Exchange, Leased, Limited, Parcel, SLICE, Session, Wake};
+use super::{Ack, Ask, Broker, Exchange, Leased, Limited, Parcel, SLICE, Session, Wait, Wake};
 use crate::clock::{Clock, millis};
 use crate::envelope::{Envelope, Ticket};
 use crate::{Error, JobId, Limit, QueueStatus, Result};
@@ -50,10 +50,23 @@ impl RedisBroker {
         format!("{}{name}", self.prefix)
     }
 
-    async fn run<T: FromRedisValue>(&self, script: &Script, arguments: impl FnOnce(&mut Cmd) -> &mut Cmd) -> Result<T> {
+    fn call_of(&self, script: &Script) -> Cmd {
         let mut command = Cmd::with_capacity(16, 512);
-        arguments(command.arg("EVALSHA").arg(&script.hash).arg(0).arg(&self.prefix).arg(self.clock.advanced()));
-        self.link.send_loading(&command, Some(script)).await
+        command.arg("EVALSHA").arg(&script.hash).arg(0).arg(&self.prefix).arg(self.clock.advanced());
+        command
+    }
+
+    async fn run<T: FromRedisValue>(&self, script: &Script, arguments: impl FnOnce(&mut Cmd) -> &mut Cmd) -> Result<T> {
+        self.link.send_loading(arguments(&mut self.call_of(script)), Some(script)).await
+    }
+
+    fn wait_for_news(&self, queues: &[(&str, usize)], wait: Wait) -> Cmd {
+        let streams: Vec<_> = queues.iter().map(|(queue, _)| self.key(&format!("news:{queue}"))).collect();
+        // An entry's id starts with the time of its making.
+        let after = vec![wait.since - self.clock.advanced() - 1; streams.len()];
+        let mut command = redis::cmd("XREAD");
+        command.arg("BLOCK").arg(millis(wait.most).max(1)).arg("STREAMS").arg(streams).arg(after);
+        command
     }
 }
 
@@ -83,17 +96,22 @@ impl Broker for RedisBroker {
     }
 
     async fn exchange(&self, exchange: Exchange<'_>) -> Result<Option<Leased>> {
-        let Exchange { worker, call, latest: (answered, latest), acks, shares, most, cores } = exchange;
+        let Exchange { worker, call, latest: (answered, latest), acks, shares, most, cores, wait } = exchange;
         let (still_held, acks) = against_latest(latest, acks);
-        let reply: Option<(Vec<u8>, i64, i64, bool, usize)> = self
-            .run(&scripts::EXCHANGE, |command| {
-                command.arg(worker).arg(call).arg(most).arg(cores).arg(answered).arg(&still_held[..]);
-                with_acks(command.arg(shares.len()).arg(shares), acks)
-            })
-            .await?;
+        let mut command = self.call_of(&scripts::EXCHANGE);
+        command.arg(worker).arg(call).arg(most).arg(cores).arg(answered).arg(&still_held[..]);
+        with_acks(command.arg(shares.len()).arg(shares), acks);
+        let reply: Option<(Vec<u8>, i64, i64, bool, usize)> = match wait {
+            Some(wait) => self.link.send_after(self.wait_for_news(shares, wait), wait.most, command).await?,
+            None => self.link.send_loading(&command, Some(&scripts::EXCHANGE)).await?,
+        };
         let Some((jobs, now, next_due, parked, held)) = reply else { return Ok(None) };
         let jobs = Envelope::split(jobs).collect();
         Ok(Some(Leased { jobs, now, next_due: (next_due >= 0).then_some(next_due), parked, held: Some(held) }))
+    }
+
+    fn can_wait(&self) -> bool {
+        true
     }
 
     async fn sessions(&self) -> Result<Vec<Session>> {

@@ -12,6 +12,7 @@
 -- workers          hash: worker -> description; leases sorts them by deadline, which is -1 once revoked
 -- held:WORKER      hash: ticket -> envelope
 -- latest:WORKER    hash: a call's number and the envelopes that it leased, end to end (see acks.lua)
+-- news:Q           stream that idle workers block on; only the time of its last entry matters
 -- call:SENDER      the number of a sender's or a worker's last call
 local prefix, call = ARGV[1], redis.call
 local SLICE = 1000
@@ -33,9 +34,10 @@ end
 -- Whether this call is newer than the sender's last.
 local function is_new_call(sender, number)
   local key = prefix .. 'call:' .. sender
-  if tonumber(number) <= tonumber(call('GET', key) or 0) then return false end
-  call('SET', key, number, 'EX', 3600)
-  return true
+  local last = call('SET', key, number, 'EX', '3600', 'GET')
+  if not last or tonumber(number) > tonumber(last) then return true end
+  call('SET', key, last, 'KEEPTTL')
+  return false
 end
 
 local function queue_and_lane(envelope)
@@ -44,6 +46,7 @@ local function queue_and_lane(envelope)
 end
 
 local function wake(queue)
+  call('XADD', prefix .. 'news:' .. queue, 'MAXLEN', '1', '*', '', '')
   call('PUBLISH', prefix .. 'wake', queue)
 end
 
@@ -51,6 +54,9 @@ local function remove_lane(queue, lane)
   call('ZREM', prefix .. 'lanes:' .. queue, lane)
   call('HDEL', prefix .. 'served:' .. queue, lane)
 end
+
+-- The queues whose ready lists have been empty, in a script that may empty them again and so wakes workers itself.
+local refilled
 
 -- Adds jobs[first..last], which share a queue and a lane. A delay of -1 puts them at the front.
 -- Workers sleep only once they have found nothing to start, so only a line's first job need wake them.
@@ -71,6 +77,6 @@ local function place(jobs, first, last, delay)
   end
   if is_news then
     call('SADD', prefix .. 'queues', queue)
-    wake(queue)
+    if refilled and delay <= 0 and lane == '' then refilled[queue] = true else wake(queue) end
   end
 end

@@ -9,6 +9,7 @@ local held, last_queue = prefix .. 'held:' .. worker, 9 + 2 * ARGV[9]
 write_despite_full_memory()
 if tonumber(call('ZSCORE', prefix .. 'leases', worker) or -1) < 0 then return nil end
 if not is_new_call(worker, ARGV[4]) then return nil end
+refilled = {}
 hold_latest(worker, ARGV[7], ARGV[8])
 acknowledge(held, last_queue + 1)
 
@@ -129,6 +130,9 @@ for _, queue in ipairs(count < most and queues or {}) do
     next_due = math.min(next_due, earliest(lanes_key, visits < SLICE and now() + 1 or '-inf'))
     parked = math.max(parked, call('EXISTS', lanes_key))
   end
+end
+for queue in pairs(refilled) do
+  if call('EXISTS', prefix .. 'ready:' .. queue) == 1 then wake(queue) end
 end
 save_usage()
 local jobs = #leased == 1 and leased[1] or table.concat(leased)

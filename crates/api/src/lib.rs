@@ -19,7 +19,7 @@ use axum::extract::FromRef;
 use jobline::Pulse;
 use jobs::App;
 use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 use self::answer::Answer;
@@ -38,6 +38,8 @@ struct Shared {
     /// Checked before work is accepted.
     pulse: Pulse,
     sockets: Arc<Semaphore>,
+    /// Sockets take turns at the store, so that many of them cannot crowd out requests and jobs.
+    polling: Mutex<()>,
     stop: CancellationToken,
 }
 
@@ -51,7 +53,7 @@ pub async fn serve(
 ) {
     let sockets = Arc::new(Semaphore::new(task_events::MAX_SOCKETS));
     let pulse = Pulse::new(&app.queue);
-    let api = Api(Arc::new(Shared { app, auth, pulse, sockets, stop: stop.clone() }));
+    let api = Api(Arc::new(Shared { app, auth, pulse, sockets, polling: Mutex::default(), stop: stop.clone() }));
     server::run(listener, routes::router(api, queue_routes), stop).await;
 }
 

@@ -8,7 +8,7 @@ use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use jobline_web::{Id, Problem};
-use jobs::{App, Task};
+use jobs::Task;
 use tokio::time::{sleep, timeout};
 use utoipa_axum::routes;
 
@@ -41,7 +41,7 @@ async fn events(
     let seat = api.sockets.clone().try_acquire_owned().map_err(full)?;
     let converse = async move |mut socket: WebSocket| {
         let _seat = seat;
-        let code = match api.stop.run_until_cancelled(report(&api.app, task, &mut socket)).await {
+        let code = match api.stop.run_until_cancelled(report(&api, task, &mut socket)).await {
             Some(Some(())) => close_code::NORMAL,
             _ => close_code::AWAY,
         };
@@ -52,17 +52,17 @@ async fn events(
 }
 
 /// Gives `None` if the client or the task went away before the end.
-async fn report(app: &App, mut task: Task, socket: &mut WebSocket) -> Option<()> {
+async fn report(api: &Api, mut task: Task, socket: &mut WebSocket) -> Option<()> {
     loop {
         send(socket, Message::text(serde_json::to_string(&task).ok()?)).await?;
         if task.status.has_ended() {
             return Some(());
         }
-        task = change(app, &task, socket).await?;
+        task = change(api, &task, socket).await?;
     }
 }
 
-async fn change(app: &App, known: &Task, socket: &mut WebSocket) -> Option<Task> {
+async fn change(api: &Api, known: &Task, socket: &mut WebSocket) -> Option<Task> {
     let (mut pause, mut pinged) = (POLL, Instant::now());
     loop {
         tokio::select! {
@@ -70,13 +70,17 @@ async fn change(app: &App, known: &Task, socket: &mut WebSocket) -> Option<Task>
             () = closed(socket) => return None,
         }
         let asked = Instant::now();
-        match app.tasks().show(known.id).await {
+        let shown = {
+            let _turn = api.polling.lock().await;
+            api.app.tasks().show(known.id).await
+        };
+        match shown {
             Ok(task) if task != *known => return Some(task),
             Err(jobs::Error::NotFound(_)) => return None,
             // A store that is down will be back.
             _ => {}
         }
-        // A busy store is asked less often, so that watching cannot crowd out the work.
+        // A busy store is asked less often.
         pause = (10 * asked.elapsed()).clamp(POLL, 10 * POLL);
         if pinged.elapsed() > PING_AFTER {
             pinged = Instant::now();

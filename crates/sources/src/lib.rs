@@ -34,5 +34,5 @@ pub use model::{
     Status,
 };
 pub use report::{Decision, Problem, ProblemKind, Remedy, Report};
-pub use rules::{RuleError, RuleSummary, Rules};
+pub use rules::{RuleError, RuleSummary, Rules, toml_mistake};
 pub use whole_book::{Furniture, outliers};

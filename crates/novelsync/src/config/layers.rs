@@ -9,6 +9,8 @@ use toml::{Table, Value};
 
 /// The settings outside any section. All are text.
 const PLAIN: [&str; 5] = ["data_dir", "database_url", "redis_url", "redis_prefix", "token"];
+/// The settings that are one of a few words, in any letter case.
+const CHOICES: [&str; 4] = ["log.level", "log.format", "notify.format", "schedules.*.catch_up"];
 
 #[derive(Default)]
 pub struct Layers {
@@ -21,14 +23,12 @@ pub struct Layers {
 impl Layers {
     pub fn add_file(&mut self, path: &Path, text: &str) -> Result<()> {
         self.file = path.display().to_string();
-        // The parser's own message quotes the line, which may hold a secret.
         self.table = text.parse().map_err(|error: toml::de::Error| {
-            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
-            let line = 1 + before.iter().filter(|byte| **byte == b'\n').count();
+            let (line, message) = sources::toml_mistake(text, &error);
             let key = text.lines().nth(line - 1).and_then(|line| line.split_once('='));
             let key = key.map(|(key, _)| key.trim()).filter(|key| !key.contains([':', '"', ' ']));
             let key = key.map(|key| format!(", `{key}`")).unwrap_or_default();
-            anyhow!("{}, line {line}{key}: {}", self.file, error.message())
+            anyhow!("{}, line {line}{key}: {message}", self.file)
         })?;
         Ok(())
     }
@@ -53,12 +53,26 @@ impl Layers {
         Ok(())
     }
 
-    pub fn read<T: DeserializeOwned>(self) -> Result<T> {
+    pub fn read<T: DeserializeOwned>(mut self) -> Result<T> {
+        for path in CHOICES {
+            lowercase(&mut self.table, path);
+        }
         serde_path_to_error::deserialize(self.table).map_err(|error| {
             let key = error.path().to_string();
             let variable = self.variables.iter().find(|(set, _)| key.starts_with(set) || set.starts_with(&key));
             anyhow!("{}: `{key}`: {}", variable.map_or(&self.file, |(_, name)| name), error.inner().message())
         })
+    }
+}
+
+fn lowercase(table: &mut Table, path: &str) {
+    let (wanted, rest) = path.split_once('.').unwrap_or((path, ""));
+    for (_, value) in table.iter_mut().filter(|(key, _)| wanted == "*" || *key == wanted) {
+        match value {
+            Value::Table(section) => lowercase(section, rest),
+            Value::String(word) if rest.is_empty() => *word = word.trim().to_lowercase(),
+            _ => {}
+        }
     }
 }
 

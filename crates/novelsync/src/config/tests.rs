@@ -38,6 +38,18 @@ fn a_file_saved_on_windows_reads_the_same() {
 }
 
 #[test]
+fn a_choice_may_be_in_any_letter_case() {
+    let file = |words: [&str; 3]| {
+        let [level, format, policy] = words;
+        format!(
+            "log.level = '{level}'\nnotify.format = '{format}'\nschedules.a = {{ when = '', catch_up = '{policy}' }}"
+        )
+    };
+    let typed = read(&file(["INFO", "Slack ", "Skip"]), &[("NOVELSYNC_LOG__FORMAT", "JSON")]).unwrap();
+    assert_eq!(typed, read(&file(["info", "slack", "skip"]), &[("NOVELSYNC_LOG__FORMAT", "json")]).unwrap());
+}
+
+#[test]
 fn the_environment_overrides_the_file() {
     let variables = [
         ("NOVELSYNC_TOKEN", " 12345\n"),
@@ -59,6 +71,9 @@ fn a_mistake_is_named_and_no_secret_is_repeated() {
         ("[fetch]\nallow_private = [\"lan\"]", None, "\"lan\""),
         ("[fetch]\nproxy = \"me:31337@proxy\"", None, "`fetch.proxy`"),
         ("token = 31337", None, "`token`"),
+        ("token =\u{a0}'31337'", None, "no-break or wide space"),
+        ("token = “31337”", None, "curly quotation marks"),
+        (r#"data_dir = "C:\Users\31337""#, None, "'single quotes'"),
         ("\ntoken = \"31337", None, "line 2, `token`"),
         ("", Some(("NOVELSYNC_FETCH__TIMEOUT", "soon")), "NOVELSYNC_FETCH__TIMEOUT"),
         ("", Some(("NOVELSYNC_DATABASE_URI", "postgres://me:31337@db")), "NOVELSYNC_DATABASE_URI"),

@@ -21,13 +21,14 @@ pub fn load(file: &str, bytes: &[u8]) -> Result<Rule, RuleError> {
         return Err(error(1, &format!("the file is larger than the limit of {} KiB", MAX_RULE_BYTES >> 10)));
     }
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    let line_at = |offset: usize| 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
-    let line_of = |piece: &str| line_at(text.find(piece).unwrap_or(0));
+    let line_of = |piece: &str| line_at(&text, text.find(piece).unwrap_or(0));
     if is_malformed {
         return Err(error(line_of("\u{fffd}"), "the file is not UTF-8; save it as UTF-8"));
     }
-    let mut rule: Rule =
-        toml::from_str(&text).map_err(|why| error(line_at(why.span().map_or(0, |span| span.start)), why.message()))?;
+    let mut rule: Rule = toml::from_str(&text).map_err(|why| {
+        let (line, message) = toml_mistake(&text, &why);
+        error(line, &message)
+    })?;
     if rule.hosts.is_empty() && rule.fingerprint.is_none() {
         return Err(error(1, "the rule needs `hosts` or `fingerprint`, above the first [section], to match a page"));
     }
@@ -38,6 +39,25 @@ pub fn load(file: &str, bytes: &[u8]) -> Result<Rule, RuleError> {
     let stem = std::path::Path::new(file).file_stem().unwrap_or_default();
     rule.name = stem.to_string_lossy().to_lowercase();
     Ok(rule)
+}
+
+/// The line of a mistake in TOML, and its cause. It does not quote the line, which may hold a secret.
+///
+/// The parser's own words do not help with characters that come from pasting, or with a backslash.
+pub fn toml_mistake(text: &str, error: &toml::de::Error) -> (usize, String) {
+    let line = line_at(text, error.span().map_or(0, |span| span.start));
+    let (words, is_syntax) = (text.lines().nth(line - 1).unwrap_or_default(), text.parse::<toml::Table>().is_err());
+    let hints = [
+        (&['\u{a0}', '\u{3000}'][..], "; the line has a no-break or wide space, which must be a plain one"),
+        (&['“', '”', '‘', '’'], "; the line has curly quotation marks, which must be straight ones"),
+        (&['\\'], "; put text that has a backslash in 'single quotes'"),
+    ];
+    let hint = hints.iter().find(|(signs, _)| is_syntax && words.contains(*signs)).map_or("", |(_, hint)| hint);
+    (line, format!("{}{hint}", error.message()))
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
 }
 
 fn unknown_variable(rule: &Rule) -> Option<&str> {

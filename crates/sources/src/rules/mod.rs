@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 
 pub(crate) use context::{Context, Place};
 pub(crate) use format::{JsonList, Rule};
-pub use load::RuleError;
+pub use load::{RuleError, toml_mistake};
 use url::Url;
 pub(crate) use values::{Regexp, Value};
 

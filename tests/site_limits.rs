@@ -12,17 +12,25 @@ fn capped() -> Setup {
 }
 
 #[tokio::test]
-async fn a_page_that_inflates_nests_loops_or_drips_is_a_gap_that_names_its_limit() {
-    let (mut setup, site) = (capped(), Site::start().await);
-    setup.configure("fetch.timeout = 5");
-    let url = serve_book(&site, 5);
+async fn a_page_that_inflates_nests_or_loops_is_a_gap_that_names_its_limit() {
+    let (setup, site) = (capped(), Site::start().await);
+    let url = serve_book(&site, 4);
     site.set("/salt/1", inflating(&setup, "text/html"));
-    site.page("/salt/2", "<div>".repeat(1_000_000));
+    site.page("/salt/2", "<div>".repeat(100_000));
     site.set("/salt/3", Reply::redirect(302, "/salt/3"));
-    site.set("/salt/4", Reply::html("a").endless(Duration::from_millis(200)));
-    let report = setup.sync(&url).await.fails("4 gaps");
-    assert_in_order(&report, ["limit of 16 MB", "limit of 512", "limit of 10 times", "fetch.timeout"]);
-    assert_in_order(&setup.book().text(), story(5));
+    let report = setup.sync(&url).await.fails("3 gaps");
+    assert_in_order(&report, ["limit of 16 MB", "limit of 512", "limit of 10 times"]);
+    assert_in_order(&setup.book().text(), story(4));
+}
+
+#[tokio::test]
+async fn a_page_that_drips_is_a_gap_once_its_time_is_up() {
+    let (mut setup, site) = (capped(), Site::start().await);
+    setup.configure("fetch.timeout = 3");
+    let url = serve_book(&site, 2);
+    site.set("/salt/1", Reply::html("a").endless(Duration::from_millis(200)));
+    setup.sync(&url).await.fails("fetch.timeout");
+    assert_in_order(&setup.book().text(), story(2));
 }
 
 /// 400 MB of zeros, in under 2 MB.

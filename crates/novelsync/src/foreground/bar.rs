@@ -45,8 +45,10 @@ impl Bar {
 
     fn print(&mut self, task: &Task, title: &str, wait: Option<String>) {
         let reason = task.waiting.as_ref().map(|waiting| waiting.reason);
+        // The job that was told to wait wakes a moment after the pause has ended.
+        let same_pause = (self.announced, reason) == (Some(Reason::SiteAsked), Some(Reason::SiteBusy));
         match wait {
-            Some(wait) if reason != self.announced => eprintln!("{wait}"),
+            Some(wait) if reason != self.announced && !same_pause => eprintln!("{wait}"),
             None if self.last_line.elapsed() > LINE_EVERY => {
                 eprintln!("{title}: {}/{} chapters", task.processed_items, task.total_items);
                 self.last_line = Instant::now();

@@ -1,7 +1,10 @@
 //! Amounts that take many slices.
 
+use jobline::sql::query;
 use jobline::testing::{advance, drain};
-use jobline::{Batch, Chain, FailedFilter, Jobs, NewJob, Options, Outcome, Pruned, Retried, Worker};
+use jobline::{
+    Batch, Chain, FailedFilter, Jobs, MAX_STEPS, NewJob, Options, Outcome, Pruned, Retried, Worker, Workflow,
+};
 
 use crate::act::{fails_once, ok, waits};
 use crate::rig::{Rig, secs, start};
@@ -11,6 +14,7 @@ on_every_broker!(
     ten_thousand_expired_leases_are_all_rescued,
     retrying_jobs_that_fail_again_at_once_requeues_each_once,
     a_batch_too_large_for_memory_starts_and_is_cancelled_whole,
+    a_workflow_takes_no_step_past_the_limit,
     pruning_spares_what_is_unfinished_or_can_be_retried,
 );
 
@@ -65,6 +69,16 @@ async fn a_batch_too_large_for_memory_starts_and_is_cancelled_whole(rig: Rig) {
     assert_eq!((rig.counts(id).await, rig.progress(id).await.finished), ([12_001, 1, 0, 12_000, 0], true));
     advance(&rig, secs(100)).await;
     assert_eq!((rig.prune(secs(50)).await.unwrap().workflows, rig.rows("steps").await), (1, 0));
+}
+
+async fn a_workflow_takes_no_step_past_the_limit(rig: Rig) {
+    let id = rig.dispatch(Workflow::new(Batch::empty()).open()).await.unwrap();
+    // Its count is set rather than reached, which would take hours.
+    let nearly_full = query("UPDATE jobline_steps SET tally = replace(tally, '\"steps\":2', $2) WHERE id = $1");
+    nearly_full.bind(id).bind(format!("\"steps\":{}", MAX_STEPS - 1)).run(rig.db()).await.unwrap();
+    assert!(rig.add_to(id, many(2)).await.unwrap_err().to_string().contains("limit of 10000000"));
+    rig.add_to(id, many(1)).await.unwrap();
+    assert_eq!(rig.progress(id).await.total, 1);
 }
 
 async fn pruning_spares_what_is_unfinished_or_can_be_retried(rig: Rig) {

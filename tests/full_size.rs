@@ -60,10 +60,16 @@ async fn retrying_300_000_jobs_that_fail_again_at_once_ends_in_little_memory() {
     assert_eq!((queue.totals().await.unwrap()[0].failed, kept), (600_000, 300_000));
 }
 
+/// What a process holds apart from its program's code. A cap would also count what it has only reserved.
+fn own_megabytes(pid: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    Some(status.split_once("RssAnon:")?.1.split_whitespace().next()?.parse::<u64>().ok()? / 1024)
+}
+
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "takes minutes"]
 async fn a_book_of_200_megabytes_syncs_and_exports_in_far_less_memory() {
-    let (setup, site) = (Setup::embedded().capped_for(150, 3600), Site::start().await);
+    let (setup, site) = (Setup::embedded(), Site::start().await);
     let mut book = Book { per_page: 1000, ..Book::new(10_000) };
     for chapter in &mut book.chapters {
         let mut bytes = 0;
@@ -75,9 +81,13 @@ async fn a_book_of_200_megabytes_syncs_and_exports_in_far_less_memory() {
         assert!(bytes >= 20_000);
     }
     let mut sync = setup.spawn(&["sync", &site.publish(book.clone()).url, "--out", "book.epub"]);
+    let mut peak = 0;
     while sync.is_running() {
-        tokio::time::sleep(Duration::from_secs(1)).await;
+        peak = peak.max(own_megabytes(sync.id()).unwrap_or(0));
+        tokio::time::sleep(Duration::from_millis(10)).await;
     }
     sync.wait().await.ok();
+    println!("the sync held at most {peak} MB");
+    assert!((1..120).contains(&peak));
     setup.book().assert_holds(&book);
 }

@@ -35,8 +35,10 @@ impl Document {
 
     /// How many characters the story has, not counting white space.
     pub fn char_count(&self) -> usize {
-        let characters = self.body.iter().flat_map(Block::inlines).flat_map(|inline| inline.text().chars());
-        characters.filter(|character| !character.is_whitespace()).count()
+        // `is_whitespace` alone would mispredict a branch at every word.
+        let counts = |character: char| if character.is_ascii() { character > ' ' } else { !character.is_whitespace() };
+        let count = |inline: &Inline| inline.text().chars().map(counts).map(usize::from).sum::<usize>();
+        self.body.iter().flat_map(Block::inlines).map(count).sum()
     }
 
     /// Whether the story has neither text nor a picture.

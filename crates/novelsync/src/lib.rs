@@ -15,6 +15,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// It serves SQLite too. The C library's allocator took an eighth of a sync's time, and gave little memory back.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Runs `novelsync`.
 pub fn main() -> ExitCode {
     let cli = cli::Cli::parse();

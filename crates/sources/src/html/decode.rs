@@ -37,7 +37,10 @@ fn charset_parameter(content_type: &str) -> Option<&'static Encoding> {
 }
 
 fn meta_charset(body: &[u8]) -> Option<&'static Encoding> {
-    let head = Document::from(&*String::from_utf8_lossy(&body[..body.len().min(META_WINDOW)]));
+    let window = String::from_utf8_lossy(&body[..body.len().min(META_WINDOW)]);
+    // Parsing stops at the tag after the last that could declare one, which is seldom far in.
+    let last = window.to_ascii_lowercase().rfind("charset")?;
+    let head = Document::from(&window[..window[last..].find('<').map_or(window.len(), |next| last + next)]);
     let declared = head.root().descendants_it().filter(|node| node.has_name("meta")).find_map(|meta| {
         let label = meta.attr("charset").and_then(|label| Encoding::for_label(label.as_bytes()));
         label.or_else(|| charset_parameter(&meta.attr("content")?))

@@ -96,29 +96,47 @@ impl Tree {
 }
 
 /// Appends text with each run of white space as one space, none at the start, and no invisible or control characters.
-pub fn push_collapsed(out: &mut String, text: &str) {
-    let mut copied = 0;
-    let bytes = text.as_bytes();
-    for (at, &byte) in bytes.iter().enumerate() {
-        // Only these bytes start a character that needs a closer look. A lone space between words needs none.
-        let suspect = match byte {
-            b' ' => at == copied || bytes[at - 1] == b' ',
-            0..0x20 | 0x7f | 0xc2 | 0xef => true,
-            0xe2 | 0xe3 => matches!(bytes[at + 1], 0x80 | 0x81),
-            _ => false,
-        };
-        let Some(character) = suspect.then(|| text[at..].chars().next()).flatten() else { continue };
-        let invisible =
-            matches!(character, '\u{ad}' | '\u{200b}' | '\u{200c}' | '\u{2060}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
-        if character.is_whitespace() || character.is_control() || invisible {
-            out.push_str(&text[copied..at]);
-            copied = at + character.len_utf8();
-            if character.is_whitespace() && !out.is_empty() && !out.ends_with([' ', '\u{3000}']) {
+pub fn push_collapsed(out: &mut String, mut text: &str) {
+    while let Some(character) = text.chars().next() {
+        let mut length = character.len_utf8();
+        if character.is_whitespace() {
+            if !out.is_empty() && !out.ends_with([' ', '\u{3000}']) {
                 out.push(if character == '\u{3000}' { character } else { ' ' });
             }
+        } else if shows(character) {
+            length += plain_length(&text.as_bytes()[length..]);
+            out.push_str(&text[..length]);
         }
+        text = &text[length..];
     }
-    out.push_str(&text[copied..]);
+}
+
+fn shows(character: char) -> bool {
+    !character.is_control()
+        && !matches!(character, '\u{ad}' | '\u{200b}' | '\u{200c}' | '\u{2060}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// How many bytes can be copied as they are: characters that show, and lone spaces. It may stop early.
+fn plain_length(bytes: &[u8]) -> usize {
+    // Without branches, so that a block is tested in a few vector instructions.
+    let suspect = |first: u8, second: u8, third: u8| {
+        (first < 0x20)
+            | (first == 0x7f)
+            | (first == b' ') & (second == b' ')
+            | (first == 0xc2)
+            | (first == 0xe1) & (second == 0x9a)
+            | (first == 0xe2) & (second < 0x82) & ((third < 0x8d) | (third > 0x9e))
+            | (first == 0xe3) & (second == 0x80) & (third == 0x80)
+            | (first == 0xef) & (second > 0xba) & (third > 0xbd)
+    };
+    let mut plain = 0;
+    while let Some(block) = bytes[plain..].first_chunk::<18>()
+        && !(0..16).fold(false, |found, at| found | suspect(block[at], block[at + 1], block[at + 2]))
+    {
+        plain += 16;
+    }
+    let byte = |at: usize| bytes.get(at).copied().unwrap_or(0);
+    (plain..bytes.len()).find(|&at| suspect(bytes[at], byte(at + 1), byte(at + 2))).unwrap_or(bytes.len())
 }
 
 /// The text on one line, trimmed.
@@ -127,4 +145,23 @@ pub fn collapse(text: &str) -> String {
     push_collapsed(&mut out, text);
     out.truncate(out.trim_end().len());
     out
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_character_is_collapsed_alike_wherever_it_stands() {
+        for (character, indent) in ('\0'..='\u{ffff}').zip((1..40).cycle()) {
+            let (before, after) = ("x".repeat(indent), "y".repeat(40 - indent));
+            let kept = match character {
+                '\u{3000}' => character.to_string(),
+                _ if character.is_whitespace() => " ".into(),
+                _ if shows(character) => character.to_string().repeat(2),
+                _ => String::new(),
+            };
+            assert_eq!(collapse(&format!(" {before}{character}{character}{after}\n")), before + &kept + &after);
+        }
+    }
 }

@@ -6,6 +6,8 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use memchr::{memchr, memchr_iter};
+
 use crate::{MAX_ATTRIBUTES, Problem, ProblemKind};
 
 /// Returns the markup, with prose in angle brackets escaped.
@@ -13,7 +15,7 @@ pub fn prescan(html: &str) -> Result<Cow<'_, str>, Problem> {
     let mut suspects = Vec::new();
     let mut closed = HashSet::new();
     let mut at = 0;
-    while let Some(offset) = html[at..].find('<') {
+    while let Some(offset) = memchr(b'<', &html.as_bytes()[at..]) {
         let start = at + offset;
         let rest = &html[start + 1..];
         at = start + 1;
@@ -71,8 +73,7 @@ impl<'a> Tag<'a> {
             match byte {
                 b'=' => (tag.is_markup, wants_value) = (true, true),
                 b'"' | b'\'' if wants_value => {
-                    tag.length =
-                        text[tag.length..].find(char::from(byte)).map_or(text.len(), |end| tag.length + end + 1);
+                    tag.length = memchr(byte, &bytes[tag.length..]).map_or(text.len(), |end| tag.length + end + 1);
                     (in_word, wants_value) = (false, false);
                 }
                 _ if separates(byte) => in_word = false,
@@ -107,8 +108,11 @@ fn is_capitalised(name: &str) -> bool {
 }
 
 fn raw_text_length(text: &str, name: &str) -> usize {
-    let closes = |at: &usize| text.get(at + 2..at + 2 + name.len()).is_some_and(|tag| tag.eq_ignore_ascii_case(name));
-    text.match_indices("</").map(|(at, _)| at).find(closes).unwrap_or(text.len())
+    let closes = |at: &usize| {
+        let tag = text[at + 1..].strip_prefix('/').and_then(|rest| rest.get(..name.len()));
+        tag.is_some_and(|tag| tag.eq_ignore_ascii_case(name))
+    };
+    memchr_iter(b'<', text.as_bytes()).find(closes).unwrap_or(text.len())
 }
 
 fn is_element(name: &str) -> bool {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use dom_query::Matcher;
 use encoding_rs::Encoding;
+use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
 use serde::de::{Error, SeqAccess, Visitor};
@@ -82,7 +83,7 @@ fn selector(text: &str) -> Result<Matcher, String> {
 pub struct Fingerprint {
     pub matcher: Matcher,
     /// A class or id that each alternative needs; empty for one that is too intricate to tell.
-    names: Vec<String>,
+    names: Vec<Finder<'static>>,
 }
 
 impl TryFrom<String> for Fingerprint {
@@ -95,14 +96,14 @@ impl TryFrom<String> for Fingerprint {
         };
         Ok(Self {
             matcher: selector(&text)?,
-            names: text.split(',').map(|part| name(part).unwrap_or_default()).collect(),
+            names: text.split(',').map(|part| Finder::new(&name(part).unwrap_or_default()).into_owned()).collect(),
         })
     }
 }
 
 impl Fingerprint {
     pub fn may_match(&self, source: &str) -> bool {
-        self.names.iter().any(|name| source.contains(name.as_str()))
+        self.names.iter().any(|name| name.find(source.as_bytes()).is_some())
     }
 }
 

@@ -8,13 +8,13 @@ mod wakeups;
 mod writes;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use jobline_sql::{Batcher, Db, Target, Tx, query};
 
 use super::{Ack, Ask, Broker, Exchange, Leased, Limited, Parcel, SLICE, Session, Wake};
-use crate::clock::{Clock, sql_now};
+use crate::clock::{Clock, duration, sql_now};
 use crate::envelope::{Envelope, Ticket};
 use crate::{Error, Limit, QueueStatus, Result};
 use lease_files::LeaseFiles;
@@ -23,11 +23,13 @@ use writes::Write;
 
 /// How long a silent sender's last call is remembered.
 const SENDER_MS: i64 = 3_600_000;
+/// A permit is handed over this long after it was counted, or a twentieth of its period if that is less.
+const SLOW_COMMIT: Duration = Duration::from_millis(50);
 
 pub(crate) struct DatabaseBroker {
     store: Store,
     lease_files: Option<LeaseFiles>,
-    permits: Batcher<Limit, Ask, Error>,
+    permits: Batcher<Limit, (Ask, Instant), Error>,
 }
 
 #[derive(Clone)]
@@ -43,11 +45,12 @@ impl Store {
         Ok(now + self.clock.advanced())
     }
 
-    async fn permit_all(self, asked: Vec<Limit>) -> Result<Vec<Ask>> {
+    async fn permit_all(self, asked: Vec<Limit>) -> Result<Vec<(Ask, Instant)>> {
         let mut write = Write::begin(&self).await?;
+        let counted = Instant::now();
         write.load_usage(&asked).await?;
         let now = write.now;
-        let answers = asked.iter().map(|limit| write.usage(&limit.key).permit(limit, now)).collect();
+        let answers = asked.iter().map(|limit| (write.usage(&limit.key).permit(limit, now), counted)).collect();
         write.commit().await.map(|()| answers)
     }
 }
@@ -126,8 +129,13 @@ impl Broker for DatabaseBroker {
     }
 
     async fn permit(&self, limit: &Limit) -> Result<Ask> {
-        if limit.per.is_some() {
-            return self.permits.call(limit.clone()).await;
+        if let Some(per) = limit.per {
+            let (answer, counted) = self.permits.call(limit.clone()).await?;
+            if answer == Ask::Granted {
+                // Commits take unequal times. After a slow one, the next start would follow too closely.
+                tokio::time::sleep_until((counted + duration(per / 20).min(SLOW_COMMIT)).into()).await;
+            }
+            return Ok(answer);
         }
         let select = query(concat!("SELECT usage, ", sql_now!(), " FROM jobline_limits WHERE key = $1"));
         let (usage, now): (String, i64) = select.bind(&limit.key).optional(self.db()).await?.unwrap_or_default();

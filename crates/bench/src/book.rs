@@ -49,7 +49,14 @@ pub async fn run(args: Args) -> Result<()> {
         let ours = Process::measure(sync.args(["sync", &url, "--out", "book.epub"])).await?;
         check_whole(&installation.path("book.epub"), args.chapters)?;
         report("novelsync", &ours);
-        println!("{name} again, with nothing new: {:.2?}", Process::measure(&mut sync).await?.time);
+        for (what, command) in [("sync", &mut sync), ("update", installation.command("novelsync")?.arg("update"))] {
+            let Cost { time, cpu, .. } = Process::fastest(command, 5).await?;
+            println!("{name} {what} with nothing new: {time:.0?}, {cpu:.0?} of CPU");
+        }
+        println!(
+            "{name} list: {:.0?}",
+            Process::fastest(installation.command("novelsync")?.arg("list"), 5).await?.time
+        );
         if let Some(python) = &args.scrapy {
             let zip = installation.path("book.zip");
             let peer = Process::measure(Command::new(python).args(["-c", SPIDER, &url]).arg(&zip)).await?;

@@ -38,7 +38,7 @@ pub async fn run(args: Args) -> Result<()> {
             "{connections} connections: {} requests a second, {waiting} jobs waiting, {:.1?} of the server's CPU each, {:.0} MB",
             rate.context("wrk gave no rate")?,
             server.process.cpu()?.div_f64(waiting.max(1) as f64),
-            server.process.megabytes("VmHWM")?,
+            server.process.peak_megabytes()?,
         );
     }
     Ok(())

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use jobline::Queue;
+use jobline::{Memory, Queue};
 use jobline_sql::Db;
 use jobline_sql::testing::TestDb;
 use jobs::App;
@@ -111,13 +111,22 @@ impl Process {
         let (mut cpu, mut peak_megabytes) = (Duration::ZERO, 0.0);
         loop {
             cpu = process.cpu().unwrap_or(cpu);
-            peak_megabytes = process.megabytes("VmHWM").unwrap_or(peak_megabytes);
+            peak_megabytes = process.peak_megabytes().unwrap_or(peak_megabytes);
             if let Some(status) = process.0.try_wait()? {
                 ensure!(status.success(), "{} failed", command.get_program().display());
                 return Ok(Cost { time: began.elapsed(), cpu, peak_megabytes });
             }
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
+    }
+
+    /// The fastest of several runs.
+    pub async fn fastest(command: &mut Command, runs: u32) -> Result<Cost> {
+        let mut costs = Vec::new();
+        for _ in 0..runs {
+            costs.push(Self::measure(command).await?);
+        }
+        costs.into_iter().min_by_key(|cost| cost.time).context("no run")
     }
 
     /// User and system time so far.
@@ -127,11 +136,17 @@ impl Process {
         Ok(Duration::from_millis(10 * ticks.map(str::parse::<u64>).sum::<Result<u64, _>>()?))
     }
 
-    /// `VmRSS` for the memory in use, or `VmHWM` for its peak.
-    pub fn megabytes(&self, field: &str) -> Result<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
-        let kilobytes = status.split_once(field).and_then(|(_, rest)| rest.split_whitespace().nth(1));
-        Ok(kilobytes.context("the process has ended")?.parse::<f64>()? / 1024.0)
+    /// The memory in use.
+    pub fn megabytes(&self) -> Result<f64> {
+        Ok(self.memory()?.resident as f64 / 1024.0)
+    }
+
+    pub fn peak_megabytes(&self) -> Result<f64> {
+        Ok(self.memory()?.peak as f64 / 1024.0)
+    }
+
+    fn memory(&self) -> Result<Memory> {
+        Memory::of(self.0.id()).context("the process has ended")
     }
 }
 

@@ -12,6 +12,10 @@ mod sites;
 
 use clap::Parser;
 
+/// As in the product, since extraction is timed within this process.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Benchmarks of novelsync
 #[derive(Parser)]
 enum Benchmark {

@@ -60,11 +60,7 @@ fn prose(seed: u64, chinese: bool, bytes: usize) -> Document {
 
 /// Prints the time of the fastest of `runs` runs of a command, and its peak memory.
 async fn time(installation: &Installation, runs: u32, args: &[&str]) -> Result<()> {
-    let mut costs = Vec::new();
-    for _ in 0..runs {
-        costs.push(Process::measure(installation.command("novelsync")?.args(args)).await?);
-    }
-    let cost = costs.iter().min_by_key(|cost| cost.time).context("no run")?;
+    let cost = Process::fastest(installation.command("novelsync")?.args(args), runs).await?;
     let (command, time, cpu) = (args.join(" "), cost.time.as_millis(), cost.cpu.as_millis());
     println!("{command:<44} {time:>6} ms  {cpu:>6} ms of CPU  {:>4.0} MB", cost.peak_megabytes);
     Ok(())
@@ -123,7 +119,7 @@ pub async fn shelf(args: ShelfArgs) -> Result<()> {
     for words in ["7654", "ne", "wiwice", "\"ne se he\"", "walrus", "丅", "丅上丏", "鵝鵝"] {
         time(&installation, 5, &["search", words]).await?;
     }
-    Ok(())
+    time(&installation, 1, &["backup", "again.gz"]).await
 }
 
 /// Restoring is the quickest way to fill a library.

@@ -36,9 +36,8 @@ pub async fn work(address: &Address, concurrency: usize) -> Result<()> {
         async { Ok(Outcome::Done) }
     });
     Worker::new(&address.connect().await?, jobs).concurrency(concurrency).stop_when_empty().run().await?;
-    let (last, status) = (SystemTime::now(), std::fs::read_to_string("/proc/self/status")?);
-    let peak_kb =
-        status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next()).context("no VmHWM")?.parse()?;
+    let (last, peak_kb) =
+        (SystemTime::now(), jobline::Memory::of(std::process::id()).context("this needs Linux")?.peak);
     let summary = Summary { jobs: seen.0.load(Ordering::Relaxed), first: seen.1.get().copied(), last, peak_kb };
     println!("{}", serde_json::to_string(&summary)?);
     Ok(())

@@ -59,7 +59,7 @@ async fn sample(stores: &Stores, queue: &Queue, fleet: &Fleet) -> Result<[u64; 6
     for (sum, members) in megabytes.iter_mut().zip([&fleet.workers, &fleet.producers]) {
         for member in members {
             let pid = member.lock().await.pid().context("a process has ended")?;
-            *sum += number_after(&std::fs::read_to_string(format!("/proc/{pid}/status"))?, "VmRSS:")? / 1024;
+            *sum += jobline::Memory::of(pid).context("a process has ended")?.resident / 1024;
         }
     }
     let redis = stores.redis.as_ref().context("no Redis")?.lock().await;

@@ -147,7 +147,5 @@ impl WorkerArgs {
 }
 
 fn resident_megabytes() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kilobytes: u64 = status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse().ok()?;
-    Some(kilobytes / 1024)
+    Some(crate::Memory::of(std::process::id())?.resident / 1024)
 }

@@ -6,9 +6,8 @@ use library::ExportOptions;
 
 use crate::shelf::{Shelf, Site};
 
-fn peak_megabytes() -> usize {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<usize>().unwrap() / 1024
+fn peak_megabytes() -> u64 {
+    jobline::Memory::of(std::process::id()).unwrap().peak / 1024
 }
 
 /// Stores and exports a book with chapters of 100 KB.

@@ -10,7 +10,7 @@ use tokio::sync::Semaphore;
 
 use crate::follow::{self, Check};
 use crate::sync::{self, Arrival};
-use crate::{Error, FollowSettings, Format, NovelId, Result, Time};
+use crate::{ChapterId, Error, FollowSettings, Format, NovelId, Result, Target, Time};
 
 const MIGRATIONS: &[Migration] = &[Migration {
     sqlite: include_str!("../migrations/sqlite/0001_library.sql"),
@@ -19,7 +19,7 @@ const MIGRATIONS: &[Migration] = &[Migration {
 
 /// The longest URL that can name a novel or a picture. Postgres cannot index much more.
 pub(crate) const MAX_KEY_BYTES: usize = 2000;
-/// The most calls that share one commit.
+/// The most calls that share one query or commit.
 const GROUP: usize = 128;
 /// The most books that are made at once. Others wait, so that a rush of downloads takes bounded memory.
 const EXPORTS: usize = 4;
@@ -29,6 +29,7 @@ const EXPORTS: usize = 4;
 pub struct Library {
     pub(crate) db: Db,
     pub(crate) follow: FollowSettings,
+    pub(crate) targets: Batcher<ChapterId, Option<Target>, Error>,
     pub(crate) arrivals: Batcher<Arrival, (), Error>,
     pub(crate) checks: Batcher<Check, (), Error>,
     pub(crate) export_folder: Option<(Arc<Path>, Format)>,
@@ -41,11 +42,16 @@ impl Library {
     pub async fn open(db: Db, follow: FollowSettings) -> Result<Self> {
         follow.validate()?;
         db.migrate("library", MIGRATIONS).await?;
-        let (for_arrivals, for_checks) = (db.clone(), db.clone());
-        let arrivals = Batcher::spawn(GROUP, move |group| sync::commit_arrivals(for_arrivals.clone(), group));
-        let checks = Batcher::spawn(GROUP, move |group| follow::commit_checks(for_checks.clone(), group));
-        let exports = Arc::new(Semaphore::new(EXPORTS));
-        Ok(Self { db, follow, arrivals, checks, export_folder: None, exports, clock_offset: Arc::default() })
+        Ok(Self {
+            targets: grouped(&db, sync::read_targets),
+            arrivals: grouped(&db, sync::commit_arrivals),
+            checks: grouped(&db, follow::commit_checks),
+            db,
+            follow,
+            export_folder: None,
+            exports: Arc::new(Semaphore::new(EXPORTS)),
+            clock_offset: Arc::default(),
+        })
     }
 
     /// The time by this library's clock.
@@ -67,8 +73,21 @@ impl Library {
     }
 }
 
+fn grouped<I: Send + 'static, O: Send + 'static, F>(db: &Db, apply: fn(Db, Vec<I>) -> F) -> Batcher<I, O, Error>
+where
+    F: Future<Output = Result<Vec<O>>> + Send + 'static,
+{
+    let db = db.clone();
+    Batcher::spawn(GROUP, move |group| apply(db.clone(), group))
+}
+
 /// Brings a locked novel's counts up to date and commits. `visible` says whether its exports have changed.
 pub(crate) async fn recount_and_commit(mut tx: Tx, novel: NovelId, visible: bool) -> Result<()> {
+    recount(&mut tx, novel, visible).await?;
+    Ok(tx.commit().await?)
+}
+
+pub(crate) async fn recount(tx: &mut Tx, novel: NovelId, visible: bool) -> Result<()> {
     query(
         "UPDATE novels SET revision = revision + $2,
             (chapters, gaps, new_chapters) = (
@@ -81,7 +100,7 @@ pub(crate) async fn recount_and_commit(mut tx: Tx, novel: NovelId, visible: bool
     .bind(novel)
     .bind(i64::from(visible))
     .bind(crate::images::OWN_COVER)
-    .run(&mut tx)
+    .run(tx)
     .await?;
-    Ok(tx.commit().await?)
+    Ok(())
 }

@@ -34,18 +34,20 @@ CREATE TABLE novels (
     checked_at BIGINT,
     full_pass_at BIGINT,
     next_check_at BIGINT,
-    list_digest BIGINT,
     -- Counts applied lists, so that one that was overtaken stops writing.
     list_epoch BIGINT NOT NULL DEFAULT 0,
     -- Counts changes that show in an export.
     revision BIGINT NOT NULL DEFAULT 0,
     exported_revision BIGINT,
     exported_name TEXT,
+    -- Recognises the EPUB that `novelsync sync` last wrote.
+    kept_file TEXT,
     furniture TEXT,
     synopsis TEXT
 );
 CREATE INDEX novels_by_check ON novels (next_check_at) WHERE next_check_at IS NOT NULL;
 CREATE INDEX novels_by_update ON novels (updated_at, id);
+CREATE INDEX novels_unreadable ON novels (id) WHERE unreadable;
 CREATE INDEX novels_by_export ON novels (lower(exported_name)) WHERE exported_name IS NOT NULL;
 
 -- Every address under which a novel has been seen.
@@ -83,6 +85,8 @@ CREATE TABLE chapters (
     fetched_at BIGINT,
     UNIQUE (novel_id, serial)
 );
+CREATE INDEX chapters_by_key ON chapters (novel_id, key);
+CREATE INDEX chapters_by_position ON chapters (novel_id, position);
 
 -- Every version of every chapter. `body` is a document as JSON.
 CREATE TABLE texts (

@@ -1,7 +1,5 @@
 //! `chapter-content`: reads and stores one chapter.
 
-use std::collections::HashMap;
-
 use jobline::{Job, JobError, JobId, JobResult, NewJob, Options, Run};
 use library::{ChapterId, GapKind, Link, NovelId, Target};
 use serde::{Deserialize, Serialize};
@@ -47,10 +45,7 @@ impl Job for ChapterContent {
 impl ChapterContent {
     /// A job for each of these chapters.
     pub async fn all(app: &App, novel: NovelId, wanted: &[ChapterId]) -> Result<Vec<(ChapterId, NewJob)>, Trouble> {
-        if wanted.is_empty() {
-            return Ok(Vec::new());
-        }
-        let urls: HashMap<_, _> = app.library.chapters(novel).await?.into_iter().map(|row| (row.id, row.url)).collect();
+        let urls = app.library.urls(wanted).await?;
         let known = wanted.iter().filter_map(|chapter| Some((*chapter, urls.get(chapter)?)));
         known
             .map(|(chapter, url)| Ok((chapter, Self { chapter, chain: false }.job(app, novel, &url.parse()?))))

@@ -41,6 +41,7 @@ impl StoreList {
             return Err(Trouble::Final(app.settings.too_many_chapters()));
         }
         let (task, mut wanted) = (task_of(run)?, app.library.apply_list(self.novel, &list).await?);
+        drop(list);
         if let Some(first) = chain_from {
             let (last, chain) = ChapterContent::resume_chain(app, task, self.novel, &first).await?;
             wanted.retain(|chapter| *chapter != last);

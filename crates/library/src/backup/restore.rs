@@ -1,7 +1,8 @@
-//! Restoring a backup, one novel a transaction.
+//! Restoring a backup, in transactions that hold whole novels.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use document::Document;
 use jobline_sql::{Tx, query};
@@ -11,7 +12,7 @@ use super::RestoreReport;
 use super::format::{NOVEL_COLUMNS, NovelRecord, Record};
 use super::read::{Reader, picture};
 use crate::fingerprint::Prepared;
-use crate::library::recount_and_commit;
+use crate::library::recount;
 use crate::novels::index_names;
 use crate::sync::identity::add_keys;
 use crate::sync::insert_texts;
@@ -20,6 +21,8 @@ use crate::{ChapterId, Library, NovelId, Result, Time, VersionId, furniture, ima
 
 /// Texts are inserted once this many bytes of them wait.
 const BATCH_BYTES: usize = 1 << 20;
+/// Short novels share a commit for this long, which is what other writers may have to wait.
+const TURN: Duration = Duration::from_millis(100);
 
 impl Library {
     /// Adds the novels of a backup. One that the library has already is left as it is, so a restore that was
@@ -33,28 +36,42 @@ impl Library {
 async fn restore(library: Library, path: PathBuf) -> Result<RestoreReport> {
     let mut reader = Reader::open(&path)?;
     while reader.next()?.is_some() {}
-    let (mut reader, mut report, mut current) = (Reader::open(&path)?, RestoreReport::default(), None::<Restoring>);
-    loop {
-        let record = reader.next()?;
-        if let Some(novel) = current.take_if(|_| matches!(record, None | Some(Record::Novel(_)))) {
+    let (mut reader, mut report) = (Reader::open(&path)?, RestoreReport::default());
+    let mut next = reader.next()?;
+    while next.is_some() {
+        let mut tx = library.db.begin().await?;
+        tx.lock("novel_keys").await?;
+        let began = Instant::now();
+        while let Some(Record::Novel(novel)) = next.take_if(|record| !is_part(record) && began.elapsed() < TURN) {
+            let title = novel.own_title.clone().unwrap_or_else(|| novel.title.clone());
+            let Some(mut novel) = Restoring::begin(&mut tx, *novel).await? else {
+                report.skipped.push(title);
+                next = reader.next()?;
+                continue;
+            };
+            next = reader.next()?;
+            while let Some(part) = next.take_if(|record| is_part(record)) {
+                novel.add(part).await?;
+                next = reader.next()?;
+            }
             novel.finish().await?;
             report.restored += 1;
         }
-        match (record, &mut current) {
-            (None, _) => return Ok(report),
-            (Some(Record::Novel(novel)), _) => {
-                let title = novel.own_title.clone().unwrap_or_else(|| novel.title.clone());
-                current = Restoring::begin(&library, *novel).await?;
-                report.skipped.extend(current.is_none().then_some(title));
-            }
-            (Some(record), Some(novel)) => novel.add(record).await?,
-            (Some(_), None) => {}
+        tx.commit().await?;
+        // The parts of a novel that was skipped are passed outside a transaction.
+        while next.as_ref().is_some_and(is_part) {
+            next = reader.next()?;
         }
     }
+    Ok(report)
 }
 
-struct Restoring {
-    tx: Tx,
+fn is_part(record: &Record<Document>) -> bool {
+    !matches!(record, Record::Novel(_))
+}
+
+struct Restoring<'a> {
+    tx: &'a mut Tx,
     id: NovelId,
     read_chapter: Option<i64>,
     /// With the file's version ids, until the end.
@@ -68,12 +85,10 @@ struct Restoring {
     versions: HashMap<(ChapterId, i64), VersionId>,
 }
 
-impl Restoring {
-    async fn begin(library: &Library, novel: NovelRecord) -> Result<Option<Self>> {
-        let mut tx = library.db.begin().await?;
-        tx.lock("novel_keys").await?;
+impl<'a> Restoring<'a> {
+    async fn begin(tx: &'a mut Tx, novel: NovelRecord) -> Result<Option<Self>> {
         let known = query("SELECT novel_id FROM novel_keys WHERE key IN $list").list(&novel.keys);
-        if known.optional::<(NovelId,)>(&mut tx).await?.is_some() {
+        if known.optional::<(NovelId,)>(&mut *tx).await?.is_some() {
             return Ok(None);
         }
         let places: Vec<_> = (1..=NOVEL_COLUMNS.split(',').count()).map(|n| format!("${n}")).collect();
@@ -82,8 +97,8 @@ impl Restoring {
         let insert = insert.bind(novel.synopsis).bind(novel.language).bind(novel.finished).bind(novel.own_title);
         let insert = insert.bind(novel.own_author).bind(novel.own_follow).bind(novel.attention);
         let insert = insert.bind(novel.read_progress).bind(novel.added_at).bind(novel.updated_at).bind(novel.cadence);
-        let (id,) = insert.bind(novel.synced_at).bind(novel.checked_at).bind(novel.next_check_at).one(&mut tx).await?;
-        add_keys(&mut tx, id, novel.keys.iter().map(String::as_str)).await?;
+        let (id,) = insert.bind(novel.synced_at).bind(novel.checked_at).bind(novel.next_check_at).one(&mut *tx).await?;
+        add_keys(tx, id, novel.keys.iter().map(String::as_str)).await?;
         let (rows, chapters, waiting, waiting_bytes, digests, versions) = Default::default();
         Ok(Some(Self {
             tx,
@@ -111,7 +126,7 @@ impl Restoring {
                     self.insert_texts().await?;
                 }
             }
-            Record::Image { url, base64 } => images::insert(&mut self.tx, self.id, &url, picture(&base64)?).await?,
+            Record::Image { url, base64 } => images::insert(self.tx, self.id, &url, picture(&base64)?).await?,
             _ => {}
         }
         Ok(())
@@ -119,7 +134,7 @@ impl Restoring {
 
     async fn insert_rows(&mut self) -> Result<()> {
         if self.chapters.is_empty() {
-            self.chapters = row::insert(&mut self.tx, self.id, &self.rows.iter().collect::<Vec<_>>()).await?;
+            self.chapters = row::insert(self.tx, self.id, &self.rows.iter().collect::<Vec<_>>()).await?;
             self.rows.iter_mut().for_each(|row| row.id = self.chapters[&row.serial]);
         }
         Ok(())
@@ -127,7 +142,7 @@ impl Restoring {
 
     async fn insert_texts(&mut self) -> Result<()> {
         self.waiting_bytes = 0;
-        self.versions.extend(insert_texts(&mut self.tx, std::mem::take(&mut self.waiting)).await?);
+        self.versions.extend(insert_texts(self.tx, std::mem::take(&mut self.waiting)).await?);
         Ok(())
     }
 
@@ -148,15 +163,14 @@ impl Restoring {
                 ..row.clone()
             }
         };
-        row::update(&mut self.tx, self.id, &self.rows, &self.rows.iter().map(relink).collect::<Vec<_>>()).await?;
+        row::update(self.tx, self.id, &self.rows, &self.rows.iter().map(relink).collect::<Vec<_>>()).await?;
         let place = self.read_chapter.and_then(|serial| self.chapters.get(&serial)).map(|chapter| chapter.0);
-        query("UPDATE novels SET read_chapter_id = $2 WHERE id = $1")
-            .bind(self.id)
-            .bind(place)
-            .run(&mut self.tx)
-            .await?;
-        index_names(&mut self.tx, self.id).await?;
-        furniture::learn(&mut self.tx, self.id).await?;
-        recount_and_commit(self.tx, self.id, true).await
+        if place.is_some() {
+            let keep = query("UPDATE novels SET read_chapter_id = $2 WHERE id = $1");
+            keep.bind(self.id).bind(place).run(&mut *self.tx).await?;
+        }
+        index_names(self.tx, self.id).await?;
+        furniture::learn(self.tx, self.id).await?;
+        recount(self.tx, self.id, true).await
     }
 }

@@ -1,12 +1,10 @@
 //! What goes into one file.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use document::{Document, Inline};
 
-use super::files::{may_replace, numbered_names};
 use super::labels::Labels;
 use super::{ExportOptions, Split, file_name};
 use crate::furniture::Furniture;
@@ -73,13 +71,6 @@ fn is_blank(name: &str) -> bool {
 impl Book {
     pub fn file_name(&self) -> String {
         file_name(&self.novel.title, self.options.format.extension())
-    }
-
-    /// The first name in `folder` that is free, or that an earlier export of this book has.
-    pub fn own_file(&self, folder: &Path) -> PathBuf {
-        let format = self.options.format;
-        let mut paths = numbered_names(&self.novel.title, format.extension()).map(|name| folder.join(name));
-        paths.find(|path| may_replace(path, &self.novel, format)).unwrap_or_default()
     }
 
     /// The runs of chapters that stand under one heading, or under none.

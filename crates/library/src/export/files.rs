@@ -2,8 +2,8 @@
 
 use std::fs::{File, Permissions};
 use std::io::{BufReader, Read};
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -38,6 +38,18 @@ pub fn file_name(title: &str, extension: &str) -> String {
 pub(super) fn numbered_names(title: &str, extension: &str) -> impl Iterator<Item = String> {
     let numbered = (2u64..).map(move |number| format!("{title} ({number})"));
     [title.to_owned()].into_iter().chain(numbered).map(move |title| file_name(&title, extension))
+}
+
+/// The first name in `folder` that is free, or that an earlier export of this book has.
+pub(super) fn own_file(novel: &Novel, format: Format, folder: &Path) -> PathBuf {
+    let mut paths = numbered_names(&novel.title, format.extension()).map(|name| folder.join(name));
+    paths.find(|path| may_replace(path, novel, format)).unwrap_or_default()
+}
+
+/// Stands for the file at `path` as it is now, made by this release from this revision of its novel.
+pub(super) fn stamp(path: &Path, revision: i64) -> Option<String> {
+    let (file, release) = (path.metadata().ok()?, env!("CARGO_PKG_VERSION"));
+    Some(format!("{release} {revision} {} {} {}.{}", file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }
 
 /// Whether `path` is free, or holds an earlier export of this book.

@@ -19,15 +19,18 @@ use std::fs::File;
 use std::io::{BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use jobline_sql::query;
+
 use self::book::Book;
 pub use self::files::file_name;
 pub(crate) use self::files::write_atomically;
+use self::files::{own_file, stamp};
 pub use self::folder::ExportSettings;
 pub use self::options::{ExportOptions, Format, Script, Split};
 use self::stream::Source;
 pub use self::text::plain_text;
 pub use self::xhtml::{Xml, html};
-use crate::{Library, NovelId, Result};
+use crate::{Error, Library, NovelId, Result};
 
 /// A finished export in a temporary file, which is gone once it is closed.
 #[derive(Debug)]
@@ -55,6 +58,23 @@ impl Library {
         self.write_book(self.book(novel, options).await?, path.to_owned()).await
     }
 
+    /// Writes a novel's EPUB to `out`, or under its title if that is a folder, and gives the path. If the last call
+    /// wrote that very file, and neither it nor the book has changed since, it is left alone.
+    pub async fn keep_epub(&self, novel: NovelId, out: &Path, is_folder: bool) -> Result<PathBuf> {
+        // Read before the book, so that a change that comes meanwhile leaves the file stale.
+        let state = query("SELECT revision, kept_file FROM novels WHERE id = $1").bind(novel);
+        let (revision, kept): (i64, Option<String>) = state.optional(&self.db).await?.ok_or(Error::NoNovel(novel))?;
+        let about = self.novel(novel).await?;
+        let path = if is_folder { own_file(&about, Format::Epub, out) } else { out.to_owned() };
+        // What a book says of a gap can change without a new revision.
+        if about.gaps > 0 || kept.is_none() || kept != stamp(&path, revision) {
+            self.export_file(novel, &ExportOptions::default(), &path).await?;
+            let keep = query("UPDATE novels SET kept_file = $2 WHERE id = $1");
+            keep.bind(novel).bind(stamp(&path, revision)).run(&self.db).await?;
+        }
+        Ok(path)
+    }
+
     /// Writes a book, or each part of it, into `folder` under its title. Gives the paths.
     /// An earlier export of the same book is replaced; beside any other file of that name, the new one gets a number.
     pub async fn export_into(
@@ -68,7 +88,7 @@ impl Library {
 
         let mut paths = Vec::new();
         for part in parts {
-            let path = part.own_file(folder);
+            let path = own_file(&part.novel, options.format, folder);
             self.write_book(part, path.clone()).await?;
             paths.push(path);
         }

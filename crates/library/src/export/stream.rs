@@ -11,8 +11,8 @@ use super::Book;
 use crate::{Chapter, Library, Result, versions};
 
 /// The most chapters in a batch, and the most characters unless it has only one.
-const BATCH: usize = 48;
-const BATCH_CHARACTERS: i64 = 400_000;
+const BATCH: usize = 16;
+const BATCH_CHARACTERS: i64 = 200_000;
 /// How many batches are under way at once.
 const AHEAD: usize = 3;
 

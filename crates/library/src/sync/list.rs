@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use jobline_sql::{Db, query};
-use xxhash_rust::xxh3::Xxh3;
 
 use super::guess;
-use super::row::{self, Listing, Row};
+use super::row::{self, BY_KEY, Listing, Row};
 use crate::library::recount_and_commit;
 use crate::{ChapterId, Error, Library, NovelId, Result};
 
@@ -50,27 +49,7 @@ impl From<&Link> for Listing {
     }
 }
 
-impl List {
-    /// Leaves out the URLs, which some sites vary at every request.
-    fn digest(&self) -> i64 {
-        let mut hash = Xxh3::new();
-        for Link { key, title, volume, stamp, locked, .. } in &self.links {
-            for field in [Some(key), Some(title), volume.as_ref(), stamp.as_ref()] {
-                hash.update(field.map_or(b"", |field| field.as_bytes()));
-                hash.update(&[u8::from(*locked)]);
-            }
-        }
-        hash.digest() as i64
-    }
-}
-
 impl Library {
-    /// Whether this is other than the last complete list that was applied.
-    pub async fn list_differs(&self, novel: NovelId, list: &List) -> Result<bool> {
-        let same = query("SELECT id FROM novels WHERE id = $1 AND list_digest = $2").bind(novel).bind(list.digest());
-        Ok(same.optional::<(i64,)>(&self.db).await?.is_none())
-    }
-
     /// Puts a novel's chapters in the site's order, and says which to fetch: the new, the missing, the revised, and
     /// a few that show whether the rest are what they seem. An empty list changes nothing.
     pub async fn apply_list(&self, novel: NovelId, list: &List) -> Result<Vec<ChapterId>> {
@@ -86,9 +65,7 @@ impl Library {
         recheck(&mut after, list.recheck);
         row::delete(&mut tx, &before, &after).await?;
         let visible = row::update(&mut tx, novel, &before, &after).await?;
-        let begin = query(
-            "UPDATE novels SET list_epoch = list_epoch + 1, list_digest = NULL WHERE id = $1 RETURNING list_epoch",
-        );
+        let begin = query("UPDATE novels SET list_epoch = list_epoch + 1 WHERE id = $1 RETURNING list_epoch");
         let (epoch,): (i64,) = begin.bind(novel).one(&mut tx).await?;
         let new: Vec<_> = after.iter().filter(|row| row.id == ChapterId::default()).collect();
         for (index, rows) in new.chunks(INSERT).enumerate() {
@@ -103,8 +80,8 @@ impl Library {
             row::insert(&mut tx, novel, rows).await?;
         }
         if list.complete {
-            let end = query("UPDATE novels SET list_digest = $2, full_pass_at = $3 WHERE id = $1");
-            end.bind(novel).bind(list.digest()).bind(self.now()).run(&mut tx).await?;
+            let end = query("UPDATE novels SET full_pass_at = $2 WHERE id = $1");
+            end.bind(novel).bind(self.now()).run(&mut tx).await?;
         }
         recount_and_commit(tx, novel, visible).await?;
         waiting(&self.db, novel).await
@@ -113,10 +90,11 @@ impl Library {
     /// Adds a chapter to the end of a novel that has no list, unless its key is known. Gives its id either way.
     pub async fn append_link(&self, novel: NovelId, link: &Link) -> Result<ChapterId> {
         let mut tx = self.lock(novel).await?;
-        let state = query(
-            "SELECT MAX(CASE WHEN key = $2 THEN id END), COALESCE(MAX(serial), 0), COALESCE(MAX(position), 0)
-             FROM chapters WHERE novel_id = $1",
-        );
+        let state = query(format!(
+            "SELECT (SELECT MAX(id) FROM chapters WHERE {BY_KEY}),
+                COALESCE((SELECT MAX(serial) FROM chapters WHERE novel_id = $1), 0),
+                COALESCE((SELECT MAX(position) FROM chapters WHERE novel_id = $1), 0)"
+        ));
         let (known, serial, position): (Option<_>, i64, i64) = state.bind(novel).bind(&link.key).one(&mut tx).await?;
         if let Some(known) = known {
             return Ok(known);

@@ -21,4 +21,4 @@ pub use list::{Link, List, MAX_CHAPTERS};
 pub use list_pages::SavedPage;
 pub use settle::{LAST_ROUND, Settled, Summary};
 pub use store::Target;
-pub(crate) use store::{Arrival, commit_arrivals, insert_texts};
+pub(crate) use store::{Arrival, commit_arrivals, insert_texts, read_targets};

@@ -10,6 +10,9 @@ use crate::{ChapterId, GapKind, NovelId, Result, VersionId};
 const COLUMNS: &str = "serial, position, key, url, title, listed_title, volume, stamp, locked, removed, hidden, is_new,
     text_id, served_id, gap, note, due, tried, fresh, changed, guessed, fetched_at";
 
+/// Finds a chapter of novel `$1` by its key `$2`. Postgres cannot index all of a long one.
+pub(super) const BY_KEY: &str = "novel_id = $1 AND key = $2 /*pg AND left(key, 400) = left($2, 400)*/";
+
 /// A backup holds these fields under these names.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, sqlx::FromRow)]
 #[serde(default)]
@@ -70,6 +73,16 @@ impl Row {
         self.due && !self.tried && !self.removed && (self.text_id.is_some() || !self.hidden)
     }
 
+    /// Forgets what the sync that is ending did with it.
+    pub fn unmark(&mut self) {
+        (self.tried, self.fresh, self.changed) = (false, false, false);
+    }
+
+    /// What a book shows of it. A gap names its address.
+    fn shown(&self) -> impl PartialEq {
+        (self.position, &self.title, &self.listing.volume, self.removed, self.text_id.ok_or(&self.listing.url))
+    }
+
     /// What is left of it when the site no longer lists it: nothing, unless it has text.
     pub fn into_removed(self) -> Option<Self> {
         self.text_id?;
@@ -115,6 +128,15 @@ pub(crate) async fn load(target: impl Into<Target<'_>>, novel: NovelId) -> Resul
     Ok(rows)
 }
 
+/// Whether every chapter has its text and title, and no sync has touched any. There is then nothing to settle.
+pub(super) async fn are_at_rest(tx: &mut Tx, novel: NovelId) -> Result<bool> {
+    let stirred = query(
+        "SELECT id FROM chapters WHERE novel_id = $1 AND (due OR tried OR fresh OR changed OR guessed OR removed
+            OR text_id IS NULL OR listed_title NOT IN (title, '')) LIMIT 1",
+    );
+    Ok(stirred.bind(novel).optional::<(i64,)>(tx).await?.is_none())
+}
+
 /// Inserts rows, and gives the id that each serial number got.
 pub(crate) async fn insert(tx: &mut Tx, novel: NovelId, rows: &[&Row]) -> Result<HashMap<i64, ChapterId>> {
     let insert =
@@ -134,9 +156,8 @@ pub(crate) async fn update(tx: &mut Tx, novel: NovelId, before: &[Row], after: &
         assignments.join(", ")
     );
     query(update).bind(novel).rows(table(&changed)).run(tx).await?;
-    let shown = |row: &Row| (row.position, row.title.clone(), row.listing.volume.clone(), row.removed, row.text_id);
     Ok(before.len() != after.len()
-        || after.iter().any(|row| before.get(&row.id).is_none_or(|old| shown(old) != shown(row))))
+        || after.iter().any(|row| before.get(&row.id).is_none_or(|old| old.shown() != row.shown())))
 }
 
 /// Deletes the rows that were there `before` and are not `after`.

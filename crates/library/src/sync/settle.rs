@@ -47,7 +47,8 @@ impl Library {
     /// Ending a sync also records its events and plans the novel's next check.
     pub async fn settle(&self, novel: NovelId, round: u32) -> Result<Settled> {
         let mut tx = self.lock(novel).await?;
-        let before = row::load(&mut tx, novel).await?;
+        let before =
+            if row::are_at_rest(&mut tx, novel).await? { Vec::new() } else { row::load(&mut tx, novel).await? };
         let news = before.iter().any(|row| row.fresh || row.changed);
         let texts = if news { load_texts(&mut tx, novel).await? } else { Texts::new() };
         let (mut rows, sightings) = (before.clone(), probe::sightings(&before, &texts));
@@ -58,9 +59,10 @@ impl Library {
             return Ok(Settled::Fetch(list::waiting(&self.db, novel).await?));
         }
         let mut resolution = resolve(&rows, &texts, &sightings);
+        drop(rows);
         doubt_short_chapters(&mut resolution.rows, &texts);
         let added = self.announce(&mut tx, novel, &mut resolution.rows).await?;
-        let visible = write(&mut tx, novel, &before, &mut resolution, &texts).await?;
+        let visible = write(&mut tx, novel, before, &mut resolution, &texts).await?;
         if news {
             furniture::learn(&mut tx, novel).await?;
         }
@@ -124,13 +126,20 @@ fn count_and_name(rows: &[&Row], noun: &str) -> String {
 async fn write(
     tx: &mut Tx,
     novel: NovelId,
-    before: &[Row],
+    mut before: Vec<Row>,
     resolution: &mut Resolution,
     texts: &Texts,
 ) -> Result<bool> {
+    // For most rows this is the only change, so they need not be sent.
+    let unmark = query(
+        "UPDATE chapters SET tried = FALSE, fresh = FALSE, changed = FALSE
+         WHERE novel_id = $1 AND (tried OR fresh OR changed)",
+    );
+    unmark.bind(novel).run(&mut *tx).await?;
+    before.iter_mut().for_each(Row::unmark);
     let rows = &mut resolution.rows;
     for row in rows.iter_mut() {
-        (row.tried, row.fresh, row.changed) = (false, false, false);
+        row.unmark();
         if !row.due && !row.removed && row.gap.is_none() && !row.listing.title.is_empty() {
             row.title.clone_from(&row.listing.title);
         }
@@ -138,7 +147,7 @@ async fn write(
     }
     let new: Vec<_> = rows.iter().filter(|row| row.id == ChapterId::default()).collect();
     let ids = row::insert(tx, novel, &new).await?;
-    let visible = row::update(tx, novel, before, rows).await?;
+    let visible = row::update(tx, novel, &before, rows).await?;
     query("DELETE FROM texts WHERE id IN $list").list(resolution.copies.iter().copied()).run(&mut *tx).await?;
     // A text moves to its chapter before the row that it arrived in is deleted.
     let served =
@@ -147,6 +156,6 @@ async fn write(
         served.filter(|(text, owner)| text.chapter_id != **owner).map(|(text, owner)| (text.id, *owner)).unzip();
     let moves = Rows::new().column("version", moved).column("owner", owners);
     query("UPDATE texts SET chapter_id = r.owner FROM $rows WHERE id = r.version").rows(moves).run(&mut *tx).await?;
-    row::delete(tx, before, rows).await?;
+    row::delete(tx, &before, rows).await?;
     Ok(visible)
 }

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use document::Document;
 use jobline_sql::{Db, Rows, Tx, query};
 
+use super::row::BY_KEY;
 use crate::fingerprint::Prepared;
 use crate::{ChapterId, GapKind, Library, NovelId, Result, Time, VersionId, search};
 
@@ -15,8 +16,6 @@ pub struct Target {
     pub id: ChapterId,
     /// Its novel.
     pub novel: NovelId,
-    /// The page of that novel.
-    pub novel_url: String,
     /// The key of its row in the list.
     pub key: String,
     /// Where its text is.
@@ -44,17 +43,18 @@ pub(crate) struct Arrival {
 impl Library {
     /// A chapter that the site lists; none if it has been removed, at the source or here.
     pub async fn target(&self, chapter: ChapterId) -> Result<Option<Target>> {
-        let target = query(
-            "SELECT c.id, c.novel_id AS novel, n.url AS novel_url, c.key, c.url, c.listed_title AS title, c.position,
-                c.locked, c.due
-             FROM chapters c JOIN novels n ON n.id = c.novel_id WHERE c.id = $1 AND NOT c.removed",
-        );
-        Ok(target.bind(chapter).optional(&self.db).await?)
+        self.targets.call(chapter).await
+    }
+
+    /// Where each of these chapters is listed.
+    pub async fn urls(&self, chapters: &[ChapterId]) -> Result<HashMap<ChapterId, String>> {
+        let urls = query("SELECT id, url FROM chapters WHERE id IN $list").list(chapters.iter().copied());
+        Ok(urls.all(&self.db).await?.into_iter().collect())
     }
 
     /// Whether one of the novel's chapters is listed under this key.
     pub async fn lists(&self, novel: NovelId, key: &str) -> Result<bool> {
-        let listed = query("SELECT id FROM chapters WHERE novel_id = $1 AND key = $2 AND NOT removed LIMIT 1");
+        let listed = query(format!("SELECT id FROM chapters WHERE {BY_KEY} AND NOT removed LIMIT 1"));
         Ok(listed.bind(novel).bind(key).optional::<(i64,)>(&self.db).await?.is_some())
     }
 
@@ -85,6 +85,16 @@ impl Library {
         let arrival = Arrival { chapter: target.id, key: target.key.clone(), title, outcome, note, at: self.now() };
         self.arrivals.call(arrival).await
     }
+}
+
+/// Chapters whose jobs start together share a query.
+pub(crate) async fn read_targets(db: Db, chapters: Vec<ChapterId>) -> Result<Vec<Option<Target>>> {
+    let listed = query(
+        "SELECT id, novel_id AS novel, key, url, listed_title AS title, position, locked, due
+         FROM chapters WHERE id IN $list AND NOT removed",
+    );
+    let listed: Vec<Target> = listed.list(chapters.iter().copied()).all(&db).await?;
+    Ok(chapters.iter().map(|id| listed.iter().find(|target| target.id == *id).cloned()).collect())
 }
 
 pub(crate) async fn commit_arrivals(db: Db, mut arrivals: Vec<Arrival>) -> Result<Vec<()>> {

@@ -10,7 +10,11 @@ use library::{BackupReport, Error, ExportOptions, NovelId, NovelQuery};
 use crate::epub::rich_book;
 use crate::shelf::{Shelf, Site, story};
 
-on_both_databases!(the_first_format_is_restored, a_damaged_backup_is_refused_whole_or_restored_whole);
+on_both_databases!(
+    the_first_format_is_restored,
+    only_the_novels_that_the_library_lacks_are_restored,
+    a_damaged_backup_is_refused_whole_or_restored_whole
+);
 
 const FIRST_FORMAT: &str = r#"{"novelsync_backup":{"format":1}}
 {"novel":{"keys":["books.test/9"],"uid":"0b4c1a52-7d0e-8f3a-9c55-1d2e3f4a5b6c","url":"http://books.test/9","title":"Reeds","language":"en","own_title":"My Reeds","read_chapter":2,"read_progress":0.25,"added_at":1000,"updated_at":2000,"synced_at":2000,"next_check_at":9000}}
@@ -62,6 +66,20 @@ async fn a_backup_moves_the_library_between_the_databases() {
         assert_eq!(shelf.search_text("头发", None, 9).await.unwrap().len(), 1);
     }
     assert_eq!(shelf.sync(&Site { recheck: 0, ..site }).await.requests, 0);
+}
+
+async fn only_the_novels_that_the_library_lacks_are_restored(shelf: Shelf) {
+    let (file, mut ids) = (tempfile::NamedTempFile::new().unwrap(), Vec::new());
+    for number in 1..=5 {
+        ids.push(shelf.sync(&Site { address: format!("http://books.test/{number}"), ..Site::new(number) }).await.novel);
+    }
+    shelf.backup(file.path()).await.unwrap();
+    for index in [1, 2, 4] {
+        shelf.remove(ids[index]).await.unwrap();
+    }
+    let report = shelf.restore(file.path()).await.unwrap();
+    assert_eq!((report.restored, report.skipped.len()), (3, 2));
+    assert_eq!(novels(&shelf).await.iter().map(|novel| novel.chapters).collect::<Vec<_>>(), [5, 3, 2, 4, 1]);
 }
 
 async fn the_first_format_is_restored(shelf: Shelf) {

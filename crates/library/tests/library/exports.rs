@@ -1,6 +1,7 @@
 //! The other formats, parts of books, and the export folder.
 
 use std::fs::read_to_string;
+use std::os::unix::fs::MetadataExt;
 
 use library::{ExportOptions, ExportSettings, Format, Script};
 
@@ -12,6 +13,7 @@ on_both_databases!(
     chinese_is_converted_both_ways,
     a_book_is_cut_by_range_volume_or_count,
     the_export_folder_is_kept_current,
+    a_kept_book_is_written_again_only_if_it_or_its_file_has_changed,
 );
 
 async fn text_and_markdown_keep_readings_rows_and_breaks(shelf: Shelf) {
@@ -116,4 +118,24 @@ async fn the_export_folder_is_kept_current(shelf: Shelf) {
     shelf.remove(shelf.add(&namesake).await).await.unwrap();
     library.refresh_export(shelf.sync(&namesake).await.novel).await.unwrap();
     assert_eq!(folder.path().read_dir().unwrap().count(), 3, "a novel that is added again takes up its old file");
+}
+
+async fn a_kept_book_is_written_again_only_if_it_or_its_file_has_changed(shelf: Shelf) {
+    let (mut site, folder) = (Site::new(2), tempfile::tempdir().unwrap());
+    let novel = shelf.sync(&site).await.novel;
+    let keep = async || {
+        let path = shelf.keep_epub(novel, folder.path(), true).await.unwrap();
+        (path.metadata().unwrap().ino(), std::fs::read(&path).unwrap(), path)
+    };
+    let first = keep().await;
+    shelf.sync(&site).await;
+    assert_eq!(keep().await, first);
+
+    std::fs::write(&first.2, "spoilt").unwrap();
+    shelf.keep_epub(novel, &first.2, false).await.unwrap();
+    assert_eq!(std::fs::read(&first.2).unwrap(), first.1);
+
+    site.pages.push(page(3));
+    shelf.sync(&site).await;
+    assert!(part(&keep().await.1, "package.opf").contains("chapter-00003"));
 }

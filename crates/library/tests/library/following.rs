@@ -57,9 +57,7 @@ async fn a_busy_novel_is_checked_more_often(shelf: Shelf) {
 async fn news_is_told_once(shelf: Shelf) {
     let mut site = Site::new(2);
     let novel = shelf.sync(&site).await.novel;
-    assert!(!shelf.list_differs(novel, &site.list()).await.unwrap());
     site.pages.extend([page(3), page(4)]);
-    assert!(shelf.list_differs(novel, &site.list()).await.unwrap());
     shelf.sync(&site).await;
     shelf.sync(&site).await;
     shelf.set_attention(novel, Some("the list is empty")).await.unwrap();

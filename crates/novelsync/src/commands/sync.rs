@@ -4,7 +4,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use library::ExportOptions;
 
 use crate::config::Config;
 use crate::{foreground, wiring};
@@ -33,13 +32,10 @@ pub async fn run(args: Args, config: Config) -> Result<()> {
     if let Some(id) = task.novel_id.filter(|_| task.error.is_none()) {
         let novel = app.library.novel(id).await?;
         if novel.chapters > 0 {
-            let path = match is_folder {
-                true => app.library.export_into(id, &ExportOptions::default(), None, &out).await?.remove(0),
-                false => app.library.export_file(id, &ExportOptions::default(), &out).await.map(|()| out)?,
-            };
+            let path = app.library.keep_epub(id, &out, is_folder).await?;
             let counts = format!("chapters: {}, new: {}, edited: {}", novel.chapters, task.added, task.edited);
             // A closed pipe must not hide the gaps, or the exit code that goes with them.
-            let _ = writeln!(std::io::stdout(), "Wrote {} ({counts})", path.display());
+            let _ = writeln!(std::io::stdout(), "The book is in {} ({counts})", path.display());
         }
     }
     foreground::report(&task)

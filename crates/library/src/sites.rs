@@ -18,18 +18,14 @@ pub struct FailingSite {
 impl Library {
     /// The sites that could be read once, and seem to have changed or gone.
     pub async fn failing_sites(&self) -> Result<Vec<FailingSite>> {
-        let any = query("SELECT id FROM novels WHERE unreadable LIMIT 1");
-        if any.optional::<(i64,)>(&self.db).await?.is_none() {
-            return Ok(Vec::new());
-        }
-        let select = query(
-            "SELECT /*pg split_part(rest, '/', 1)*/ /*sqlite substr(rest, 1, instr(rest, '/') - 1)*/ AS host,
-                    COUNT(attention) AS failing, MIN(attention) AS why
-             FROM (SELECT substr(url, /*pg strpos*/ /*sqlite instr*/ (url, '://') + 3) AS rest,
-                          CASE WHEN unreadable THEN attention END AS attention
-                   FROM novels WHERE next_check_at IS NOT NULL AND synced_at IS NOT NULL) followed
-             GROUP BY 1 HAVING 2 * COUNT(attention) >= COUNT(*)",
-        );
+        // Every daemon asks this three times a minute, so it reads only two indexes and the unreadable novels.
+        let followed = "next_check_at IS NOT NULL AND synced_at IS NOT NULL";
+        let select = query(format!(
+            "SELECT host, failing, why FROM (
+                SELECT host, COUNT(attention) AS failing, MIN(attention) AS why
+                FROM novels /*sqlite INDEXED BY novels_unreadable*/ WHERE unreadable AND {followed} GROUP BY host) f
+             WHERE 2 * failing >= (SELECT COUNT(*) FROM novels WHERE host = f.host AND {followed})"
+        ));
         Ok(select.all(&self.db).await?)
     }
 }

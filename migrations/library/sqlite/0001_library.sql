@@ -5,6 +5,7 @@ CREATE TABLE novels (
     -- The identifier of its EPUB, which outlives a move of the site.
     uid TEXT NOT NULL,
     url TEXT NOT NULL,
+    host TEXT GENERATED ALWAYS AS (substr(url, instr(url, '://') + 3, instr(substr(url, instr(url, '://') + 3), '/') - 1)) STORED,
     title TEXT NOT NULL,
     author TEXT,
     cover_url TEXT,
@@ -47,7 +48,8 @@ CREATE TABLE novels (
 );
 CREATE INDEX novels_by_check ON novels (next_check_at) WHERE next_check_at IS NOT NULL;
 CREATE INDEX novels_by_update ON novels (updated_at, id);
-CREATE INDEX novels_unreadable ON novels (id) WHERE unreadable;
+CREATE INDEX novels_by_host ON novels (host) WHERE next_check_at IS NOT NULL AND synced_at IS NOT NULL;
+CREATE INDEX novels_unreadable ON novels (host) WHERE unreadable;
 CREATE INDEX novels_by_export ON novels (lower(exported_name)) WHERE exported_name IS NOT NULL;
 
 -- Every address under which a novel has been seen.

@@ -43,7 +43,9 @@ impl<'a> Visit<'a> {
         response: Response,
         read: impl FnOnce(&Rules, Page) -> (T, Report) + Send + 'static,
     ) -> Result<(T, Report), Trouble> {
-        let (url, rules, quick) = (response.url.clone(), self.rules.clone(), response.body.len() <= QUICK_PAGE);
+        let (url, rules) = (response.url.clone(), self.rules.clone());
+        // Under a rate, even a small page would delay some request that has its permit, and so bring it near the next.
+        let quick = response.body.len() <= QUICK_PAGE && self.app.fetcher.settings().interval(&url).is_zero();
         let work = move || {
             let content_type = response.content_type.as_deref().unwrap_or_default();
             read(&rules, Page { url: &response.url, content_type, body: &response.body })

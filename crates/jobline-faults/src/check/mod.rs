@@ -26,6 +26,8 @@ pub struct Verdict {
     pub lost_with_redis: usize,
     /// Runs that were repeated after a fault.
     pub repeated: usize,
+    /// All runs, and those that no fault touched.
+    pub runs: (usize, usize),
     pub faults: BTreeMap<String, usize>,
     pub violations: Vec<String>,
 }
@@ -148,6 +150,8 @@ impl Checker<'_> {
     fn repeats(&mut self) {
         let mut unexcused = Vec::new();
         for (step, executions) in &self.history.executions {
+            self.verdict.runs.0 += executions.len();
+            self.verdict.runs.1 += executions.iter().filter(|execution| !self.history.is_touched(execution)).count();
             for pair in executions.windows(2).filter(|pair| pair[0].succeeded || pair[1].attempt <= pair[0].attempt) {
                 self.verdict.repeated += 1;
                 unexcused.extend((!pair.iter().any(|execution| self.history.is_touched(execution))).then_some(*step));
@@ -186,12 +190,13 @@ impl Checker<'_> {
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { accepted, succeeded, failed, skipped, lost_with_redis, repeated, faults, violations } = self;
+        let Self { accepted, succeeded, failed, skipped, lost_with_redis, repeated, runs, faults, violations } = self;
         writeln!(
             f,
             "{accepted} jobs accepted: {succeeded} succeeded, {failed} failed with a reason, {skipped} skipped after a failure"
         )?;
         writeln!(f, "{lost_with_redis} plain jobs went with Redis's data; {repeated} runs were repeated")?;
+        writeln!(f, "no fault excuses {} of {} runs", runs.1, runs.0)?;
         writeln!(f, "{} faults: {faults:?}", faults.values().sum::<usize>())?;
         violations.iter().take(20).try_for_each(|violation| writeln!(f, "  {violation}"))?;
         write!(f, "{} violations", violations.len())

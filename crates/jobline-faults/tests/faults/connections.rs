@@ -100,3 +100,40 @@ async fn a_worker_that_dies_at_any_write_moves_a_workflow_once_on_postgres() {
 async fn a_worker_that_dies_at_any_write_moves_a_workflow_once_on_redis() {
     die_at_every_write(Some(&Redis::start("").await.unwrap().url())).await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_chain_goes_on_if_its_worker_dies_between_recording_a_step_and_queueing_the_next() {
+    let (store, redis) = (TestDb::postgres().await, Redis::start("").await.unwrap());
+    let (proxy, url) = behind_proxy(&redis.url()).await;
+    let (starts, queue) = (Starts::default(), connect(&store.url, Some(&redis.url())).await.unwrap());
+    let id = queue.dispatch(Chain::of([job("first"), job("gated"), job("last")])).await.unwrap();
+    let doomed = starts.work(&connect(&store.url, Some(&url)).await.unwrap());
+    starts.until_started("gated").await;
+    drop(proxy);
+    starts.open_gate();
+    until("the step is recorded", async || queue.workflow(id).await.unwrap().unwrap().succeeded == 2).await;
+    doomed.abort();
+
+    jobline::testing::advance(&queue, Duration::from_secs(60)).await;
+    jobline::testing::drain(&queue, &starts.jobs()).await;
+    assert_eq!((starts.attempts("last"), starts.count()), (vec![1], 3));
+    assert_eq!(queue.workflow(id).await.unwrap().unwrap().state, State::Succeeded);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_clear_that_is_cut_short_strands_no_recorded_job() {
+    let (store, redis) = (TestDb::postgres().await, Redis::start("").await.unwrap());
+    let (proxy, url) = behind_proxy(&store.url).await;
+    let queue = connect(&store.url, Some(&redis.url())).await.unwrap();
+    let id = queue.dispatch(job("cleared").tracked()).await.unwrap();
+    queue.flush().await;
+    let doomed = connect(&url, Some(&redis.url())).await.unwrap();
+    tokio::select! {
+        biased;
+        () = proxy.blow_after(2) => assert_eq!(queue.queues().await.unwrap()[0].ready, 0),
+        cleared = doomed.clear("default") => panic!("the clear ended with {cleared:?}"),
+    }
+    jobline::testing::advance(&queue, Duration::from_secs(120)).await;
+    jobline::testing::drain(&queue, &Starts::default().jobs()).await;
+    assert_eq!(queue.job(id).await.unwrap().unwrap().state, State::Succeeded);
+}

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jobline::sql::query;
 use jobline::sql::testing::TestDb;
 use jobline::{Batch, Queue};
 use jobline_faults::proxy::Proxy;
@@ -51,6 +52,23 @@ async fn a_full_redis_refuses_plain_jobs_loses_none_and_is_still_drained() {
     redis.ask("CONFIG SET maxmemory 0").await.unwrap();
     starts.until_started("recorded").await;
     assert_eq!(starts.count(), 4);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn new_jobs_start_while_lost_ones_are_still_being_delivered_again() {
+    let redis = Redis::start("").await.unwrap();
+    let (queue, starts) = (on(&redis.url()).await, Starts::default());
+    queue.dispatch(job("lost").tracked()).await.unwrap();
+    redis.ask("FLUSHALL").await.unwrap();
+    // A lock holds the relay up, as a long backlog would.
+    let mut lock = queue.db().postgres_pool().unwrap().begin().await.unwrap();
+    query("SELECT FROM jobline_steps FOR UPDATE").run(&mut *lock).await.unwrap();
+    queue.dispatch(job("new")).await.unwrap();
+    starts.work(&queue);
+    starts.until_started("new").await;
+    assert_eq!(starts.count(), 1);
+    lock.rollback().await.unwrap();
+    starts.until_started("lost").await;
 }
 
 #[tokio::test]

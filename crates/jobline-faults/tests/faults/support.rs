@@ -2,13 +2,15 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use jobline::{Backoff, Jobs, NewJob, Options, Outcome, Queue, Run, Worker};
+use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 
 /// Each start, as the job's name and its attempt.
 #[derive(Clone, Default)]
-pub struct Starts(Arc<Mutex<Vec<(String, u32)>>>);
+pub struct Starts(Arc<Mutex<Vec<(String, u32)>>>, Arc<Notify>);
 
 /// A job whose name starts with `flaky` fails its first attempt, and one whose name starts with `slow` takes a moment.
+/// The one called `gated` waits for [`Starts::open_gate`].
 pub fn job(name: impl ToString) -> NewJob {
     NewJob::raw("note", name.to_string(), Options::new())
 }
@@ -23,7 +25,11 @@ impl Starts {
         Jobs::new().handle("note", Options::new().backoff(Backoff::seconds([0])), move |run: Run| {
             let name = String::from_utf8_lossy(run.payload()).into_owned();
             starts.0.lock().unwrap().push((name.clone(), run.attempt()));
+            let gate = starts.1.clone();
             async move {
+                if name == "gated" {
+                    gate.notified().await;
+                }
                 if name.starts_with("slow") {
                     tokio::time::sleep(Duration::from_millis(100)).await;
                 }
@@ -38,6 +44,10 @@ impl Starts {
 
     pub fn work(&self, queue: &Queue) -> JoinHandle<jobline::Result<jobline::Stopped>> {
         tokio::spawn(Worker::new(queue, self.jobs()).concurrency(8).run_until(std::future::pending()))
+    }
+
+    pub fn open_gate(&self) {
+        self.1.notify_one();
     }
 
     pub fn attempts(&self, name: &str) -> Vec<u32> {

@@ -19,7 +19,8 @@ pub(crate) fn postgres(text: &str, scalars: usize, columns: &[&str]) -> String {
 ///
 /// The cells are anonymous parameters because SQLite finds named ones by linear search.
 pub(crate) fn sqlite(text: &str, rows: usize, columns: &[&str]) -> String {
-    let text = keep_comments(text, "/*sqlite ");
+    // SQLite compiles a statement anew for every run if its limit is a bare parameter.
+    let text = keep_comments(text, "/*sqlite ").replace("LIMIT $", "LIMIT +$");
     if columns.is_empty() {
         return text;
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{JobError, Limit, Options, Run};
+use crate::{JobError, Json, Limit, Options, Run};
 
 /// What [`Job::run`] returns.
 pub type JobResult = Result<Outcome, JobError>;
@@ -49,7 +49,7 @@ pub enum Outcome {
     /// The job is done.
     Done,
     /// The job is done, with a result for its children and for whoever asks. Only recorded jobs keep it.
-    Result(serde_json::Value),
+    Result(Json),
     /// Try again. This spends an attempt.
     Retry {
         /// What went wrong.
@@ -66,7 +66,7 @@ pub enum Outcome {
 impl Outcome {
     /// Done, with a result.
     pub fn result(value: impl Serialize) -> JobResult {
-        Ok(Self::Result(serde_json::to_value(value)?))
+        Ok(Self::Result(Json::of(value)?))
     }
 
     /// Try again with backoff.

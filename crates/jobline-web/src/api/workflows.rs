@@ -69,7 +69,7 @@ struct Step {
     kind: Option<String>,
     state: jobline::State,
     attempts: u32,
-    result: Option<serde_json::Value>,
+    result: Option<jobline::Json>,
     error: Option<String>,
     /// Its parents: by `id` if they are on this page, or else by `job_id`.
     after: Vec<String>,

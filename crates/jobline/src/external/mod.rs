@@ -17,11 +17,10 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
 
 use crate::bounds::{MAX_RESULT, check_name};
 use crate::limit::KIND_KEY;
-use crate::{Error, JobError, JobResult, Jobs, Limit, NewJob, Options, Outcome, Result, Run, SkipIfCancelled};
+use crate::{Error, JobError, JobResult, Jobs, Json, Limit, NewJob, Options, Outcome, Result, Run, SkipIfCancelled};
 pub(crate) use command::Command;
 use webhook::Webhook;
 
@@ -109,11 +108,11 @@ async fn with_parents(run: &Run) -> Result<Vec<u8>, JobError> {
     #[derive(serde::Serialize)]
     struct Input<'a> {
         payload: &'a RawValue,
-        parents: Map<String, Value>,
+        parents: BTreeMap<String, Option<Json>>,
         error: Option<String>,
     }
     let parents = run.parents().await?.into_iter();
-    let parents = parents.map(|step| (step.name.unwrap_or_else(|| step.id.to_string()), step.result.into())).collect();
+    let parents = parents.map(|step| (step.name.unwrap_or_else(|| step.id.to_string()), step.result)).collect();
     let error = run.failure().await?.and_then(|step| step.error);
     Ok(serde_json::to_vec(&Input { payload: serde_json::from_slice(run.payload())?, parents, error })?)
 }
@@ -129,7 +128,7 @@ fn succeeded(output: &[u8]) -> Outcome {
     let text = String::from_utf8_lossy(output);
     match text.trim_start_matches('\u{feff}').trim() {
         "" => Outcome::Done,
-        text => Outcome::Result(serde_json::from_str(text).unwrap_or_else(|_| text.into())),
+        text => Outcome::Result(Json::or_string(text)),
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::State;
 use super::node::{Links, Tally};
 use crate::envelope::Envelope;
-use crate::{Error, JobId, Queue, Result, When};
+use crate::{Error, JobId, Json, Queue, Result, When};
 
 /// A tracked job, or a step of a workflow: a job or a group of steps.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -27,12 +27,12 @@ pub struct StepInfo {
     /// When a queued job is due, or else when the state last changed, in milliseconds since 1970.
     pub at: i64,
     /// The job's result.
-    pub result: Option<serde_json::Value>,
+    pub result: Option<Json>,
     /// Why it failed, or is being retried.
     pub error: Option<String>,
     /// The job's payload, if it was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub payload: Option<serde_json::Value>,
+    pub payload: Option<Json>,
     /// The group that holds it.
     pub group: Option<JobId>,
     /// Its parents.
@@ -139,9 +139,12 @@ impl Row {
             state: self.state,
             attempts: self.attempts as u32,
             at: self.due,
-            result: self.result.as_deref().map(|result| shown(result.as_bytes())),
+            result: self.result.as_deref().map(Json::or_string),
             error: self.error,
-            payload: self.body.and_then(|body| Envelope::parse(body).ok()).map(|job| shown(job.payload())),
+            payload: self
+                .body
+                .and_then(|body| Envelope::parse(body).ok())
+                .map(|job| Json::or_string(&String::from_utf8_lossy(job.payload()))),
             group: links.group.map(|group| self.id.step(group)),
             after: parents.into_iter().map(|parent| self.id.step(parent)).collect(),
             when: links.when,
@@ -150,9 +153,4 @@ impl Row {
             culprit: failed_job.or(tally.culprit.map(|culprit| self.id.step(culprit))),
         })
     }
-}
-
-/// JSON as a value, and anything else as a string.
-fn shown(json: &[u8]) -> serde_json::Value {
-    serde_json::from_slice(json).unwrap_or_else(|_| String::from_utf8_lossy(json).into())
 }

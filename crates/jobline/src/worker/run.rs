@@ -115,7 +115,7 @@ impl Run {
     pub async fn result_of<T: DeserializeOwned>(&self, parent: &str) -> Result<T, JobError> {
         let found = self.parents().await?.into_iter().find(|step| step.name.as_deref() == Some(parent));
         let step = found.ok_or_else(|| format!("this step has no parent called {parent:?}"))?;
-        Ok(serde_json::from_value(step.result.unwrap_or_default())?)
+        Ok(step.result.unwrap_or_default().parse()?)
     }
 
     /// For a `catch` or `finally` step: the job whose failure came first, with its error and payload.

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use jobline::{Backoff, JobResult, Jobs, Middleware, NewJob, Next, Options, Outcome, Run, State, Worker};
+use jobline::{Backoff, JobResult, Jobs, Json, Middleware, NewJob, Next, Options, Outcome, Run, State, Worker};
 
 use crate::act::{Do, error, job, ok, waits};
 use crate::rig::{Rig, ms, secs, start, until};
@@ -156,7 +156,7 @@ async fn middleware_wraps_in_order_and_may_skip_the_job(rig: Rig) {
             Outcome::result(format!(
                 "{}({})",
                 self.0,
-                if let Outcome::Result(inner) = &inner { inner.as_str().unwrap() } else { "" }
+                if let Outcome::Result(inner) = &inner { inner.parse()? } else { "" }
             ))
         }
     }
@@ -166,6 +166,6 @@ async fn middleware_wraps_in_order_and_may_skip_the_job(rig: Rig) {
     jobline::testing::drain(&rig, &jobs).await;
     assert_eq!(rig.stage.starts(), ["a"]);
     for (id, result) in ids.into_iter().zip(["outer(inner())", "outer()"]) {
-        assert_eq!(rig.job(id).await.unwrap().unwrap().result.unwrap(), result);
+        assert_eq!(rig.job(id).await.unwrap().unwrap().result, Json::of(result).ok());
     }
 }

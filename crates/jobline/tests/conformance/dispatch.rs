@@ -5,7 +5,8 @@ use std::time::SystemTime;
 
 use jobline::testing::{TestQueue, advance, drain};
 use jobline::{
-    Batch, Chain, Connection, Error, FailedFilter, Jobs, Limit, NewJob, Options, Outcome, Queue, Run, State, Worker,
+    Batch, Chain, Connection, Error, FailedFilter, Jobs, Json, Limit, NewJob, Options, Outcome, Queue, Run, State,
+    Worker,
 };
 
 use crate::act::{Act, Do, Stage, act, fails_once, job, ok};
@@ -111,7 +112,7 @@ async fn a_tracked_job_keeps_its_result_and_can_be_cancelled(rig: Rig) {
         rig.dispatch_all([job("a", [Do::Return(42.into())]).tracked(), ok("b").tracked(), too_large]).await.unwrap();
     assert!(rig.cancel(ids[1]).await.unwrap());
     assert_eq!(rig.drain_sorted().await, ["a", "large"]);
-    assert_eq!(rig.job(ids[0]).await.unwrap().unwrap().result.unwrap(), 42);
+    assert_eq!(rig.job(ids[0]).await.unwrap().unwrap().result, Json::of(42).ok());
     assert_eq!(rig.state(ids[1]).await, State::Cancelled);
     assert!(rig.job(ids[2]).await.unwrap().unwrap().error.unwrap().contains("bytes of result"));
     assert!(!rig.cancel(ids[0]).await.unwrap());

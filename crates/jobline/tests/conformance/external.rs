@@ -4,7 +4,7 @@ use axum::extract::Path;
 use axum::http::{HeaderMap, StatusCode};
 use jobline::external::Kinds;
 use jobline::testing::drain;
-use jobline::{Dag, JobId, Jobs, MAX_PAYLOAD, State, StepFilter, StepInfo, Worker};
+use jobline::{Dag, JobId, Jobs, Json, MAX_PAYLOAD, State, StepFilter, StepInfo, Worker};
 use serde_json::{Value, json};
 
 use crate::rig::{Rig, start, until};
@@ -46,8 +46,11 @@ fn assert_failed(job: StepInfo, attempts: u32, cause: &str) {
 
 async fn a_command_reads_its_payload_and_prints_its_result(rig: Rig) {
     let payload = json!({ "text": "$(false); 日本", "n": 9007199254740993u64, "long": "x".repeat(300_000) });
-    assert_eq!(run(&rig, shell("cat"), &payload.to_string()).await.result, Some(payload));
-    assert_eq!(run(&rig, shell("echo plain text"), "1").await.result, Some(json!("plain text")));
+    assert_eq!(run(&rig, shell("cat"), &payload.to_string()).await.result, Json::of(payload).ok());
+    let exact = r#"{"z": 123456789012345678901234567890, "a": 0.10000000000000000001}"#;
+    let echoed = run(&rig, shell("cat"), exact).await;
+    assert_eq!([echoed.result, echoed.payload].map(|json| json.unwrap().to_string()), [exact, exact]);
+    assert_eq!(run(&rig, shell("echo plain text"), "1").await.result, Json::of("plain text").ok());
     let unread = run(&rig, shell("sleep 600 &"), &"1".repeat(MAX_PAYLOAD)).await;
     assert_eq!((unread.state, unread.result), (State::Succeeded, None));
 }
@@ -62,7 +65,7 @@ async fn the_exit_status_gives_the_outcome(rig: Rig) {
 async fn a_command_sees_its_job_and_none_of_the_workers_environment(rig: Rig) {
     assert!(std::env::var("CARGO_PKG_NAME").is_ok());
     let job = run(&rig, shell("[ $JOBLINE_ATTEMPT = 2 ] && echo $JOBLINE_ID $MINE $CARGO_PKG_NAME"), "1").await;
-    assert_eq!(job.result, Some(json!(format!("{} set", job.id))));
+    assert_eq!(job.result, Json::of(format!("{} set", job.id)).ok());
 }
 
 async fn a_step_reads_its_parents_results(rig: Rig) {
@@ -72,7 +75,7 @@ async fn a_step_reads_its_parents_results(rig: Rig) {
     let id = rig.dispatch(dag.step_after("c", ["a", "b"], job("join", "3"))).await.unwrap();
     drain(&rig, &kinds.register(Jobs::new()).unwrap()).await;
     let last = rig.steps(id, &StepFilter::default()).await.unwrap().pop().unwrap();
-    assert_eq!(last.result, Some(json!({ "payload": 3, "parents": { "a": 1, "b": 2 }, "error": null })));
+    assert_eq!(last.result.unwrap().to_string(), r#"{"payload":3,"parents":{"a":1,"b":2},"error":null}"#);
 }
 
 async fn output_is_capped(rig: Rig) {
@@ -117,7 +120,7 @@ async fn the_http_status_gives_the_outcome(rig: Rig) {
         let url = format!("http://{address}/{status}?token=s3cret");
         json!({ "webhook": url, "headers": { "X-Key": "s3cret" }, "tries": 2, "backoff": [0] })
     };
-    assert_eq!(run(&rig, hook(200), "7").await.result, Some(json!([7, 1, 6])));
+    assert_eq!(run(&rig, hook(200), "7").await.result.unwrap().to_string(), "[7, 1, 6]");
     assert_failed(run(&rig, hook(503), "7").await, 2, "503 Service Unavailable: [7, 2, 6]");
     assert_failed(run(&rig, hook(422), "7").await, 1, "422");
     assert_failed(run(&rig, hook(307), "7").await, 1, "307");

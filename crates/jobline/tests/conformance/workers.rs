@@ -1,7 +1,7 @@
 //! Leases, queue order, pausing and stopping.
 
 use jobline::testing::advance;
-use jobline::{Batch, Chain, Limit, State, Stopped, Worker};
+use jobline::{Batch, Chain, Json, Limit, State, Stopped, Worker};
 
 use crate::act::{Do, job, ok, waits};
 use crate::rig::{Rig, ms, secs, start, until};
@@ -66,7 +66,7 @@ async fn a_worker_that_lost_its_lease_cannot_end_the_job(rig: Rig) {
     assert_eq!(rig.after(secs(1001)).await.len(), 4);
     rig.stage.let_go(2);
     frozen.stop().await;
-    assert_eq!(rig.job(step).await.unwrap().unwrap().result.unwrap(), "in time");
+    assert_eq!(rig.job(step).await.unwrap().unwrap().result, Json::of("in time").ok());
     assert_eq!(rig.stage.notes().attempts, [1; 4]);
     assert_eq!(rig.in_broker().await, 0);
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use fastrand::Rng;
 use jobline::Queue;
-use jobline::sql::Db;
+use jobline::sql::{Db, query};
 use rustix::fs::{FallocateFlags, fallocate, statvfs};
 use rustix::process::Signal;
 use tokio::sync::Mutex;
@@ -108,7 +108,21 @@ impl Saboteur<'_> {
             }
         };
         self.ledger.note(Event::Fault { name: format!("{fault:?}"), began, harm });
+        if harm == Harm::Data {
+            self.await_redelivery().await;
+        }
         Ok(())
+    }
+
+    /// Until the relay has reached a step that Redis may have lost, a run of it may be shut out by the new copy.
+    async fn await_redelivery(&self) {
+        let (began, mut under_way) = (ledger::now(), true);
+        while under_way {
+            sleep(3 * OUTAGE).await;
+            let select = query("SELECT true FROM jobline_outbox WHERE lost_by IS NOT NULL LIMIT 1");
+            under_way = !matches!(select.optional::<(bool,)>(self.queue.db()).await, Ok(None));
+        }
+        self.ledger.note(Event::Fault { name: "steps are delivered again".into(), began, harm: Harm::Leases });
     }
 
     async fn hit_process(&self, fault: Fault, members: &[Mutex<Member>], pick: u64) -> Result<(i64, Harm)> {

@@ -52,6 +52,22 @@ async fn a_lost_reply_from_redis_doubles_no_job_and_no_attempt() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_job_that_ends_after_a_lost_reply_does_not_run_again() {
+    let (store, redis) = (TestDb::postgres().await, Redis::start("").await.unwrap());
+    let (proxy, url) = behind_proxy(&redis.url()).await;
+    let (starts, queue) = (Starts::default(), connect(&store.url, Some(&redis.url())).await.unwrap());
+    // They are leased together. The call that acknowledges the first leaves the second held.
+    queue.dispatch_all([job("gated"), job("slow")]).await.unwrap();
+    starts.work(&connect(&store.url, Some(&url)).await.unwrap());
+    starts.until_started("slow").await;
+    // Of the worker's calls, only an exchange names its queue.
+    proxy.drop_reply_to(b"\r\ndefault\r\n");
+    starts.open_gate();
+    until_empty(&queue).await;
+    assert_eq!(starts.count(), 2);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_lost_reply_from_postgres_doubles_no_job_and_no_attempt() {
     let store = TestDb::postgres().await;
     let (proxy, url) = behind_proxy(&store.url).await;

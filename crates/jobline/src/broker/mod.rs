@@ -57,7 +57,7 @@ pub(crate) struct Exchange<'a> {
     pub worker: &'a str,
     /// Rises with every call. A call that a later one has overtaken is refused.
     pub call: i64,
-    /// The last call that was answered, and the jobs in that answer.
+    /// The call before this one and the jobs in its answer, or 0 and none if no answer came.
     pub latest: (i64, &'a [Envelope]),
     pub acks: &'a [Ack],
     /// Each queue gets its share first. What is left of `most` is then filled in this order.

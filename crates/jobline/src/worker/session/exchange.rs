@@ -72,11 +72,13 @@ impl Session<'_> {
         let shares: Vec<_> = shares.iter().map(|(queue, share)| (&**queue, *share)).collect();
         let sent = self.acks.len().min(SLICE);
         self.calls += 1;
+        // A call that fails may still have been applied, so the next one cannot refer to the same answer.
+        let (answered, latest) = std::mem::take(&mut self.latest);
         let (worker, acks, cores) = (&self.lease.worker, &self.acks[..sent], self.free_cores);
         let exchange = Exchange {
             worker,
             call: self.calls,
-            latest: (self.latest.0, &self.latest.1),
+            latest: (answered, &latest),
             acks,
             shares: &shares,
             most,

@@ -1,6 +1,6 @@
 -- Ends a worker's finished leases, then leases more jobs.
--- ARGV[3..]: worker, call number, most jobs, most jobs that take a core, the number of the last call that
---            was answered, the offsets in its answer of the jobs still to be held, a count of queues, each
+-- ARGV[3..]: worker, call number, most jobs, most jobs that take a core, the number of the call before or
+--            0 if it got no answer, the offsets in its answer of the jobs still to be held, a count of queues, each
 --            queue's name and share, then the acknowledgements (see acks.lua).
 -- Returns nil if the lease is lost. Otherwise: the envelopes end to end, the time, when more is due (or -1),
 -- whether a limit holds jobs back, and how many jobs the worker holds.

@@ -19,6 +19,8 @@ pub(crate) use usage::Usage;
 
 /// The most jobs, lanes or keys that one call handles, so that no call stalls its store.
 pub(crate) const SLICE: usize = 1000;
+/// About the most bytes of jobs that one call carries, for the same reason.
+pub(crate) const SLICE_BYTES: usize = 4 << 20;
 
 /// A job and where it joins its line.
 #[derive(Debug, Clone)]

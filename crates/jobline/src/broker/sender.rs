@@ -6,10 +6,9 @@ use std::time::{Duration, Instant};
 
 use jobline_sql::Batcher;
 
-use super::{Broker, Parcel, SLICE};
+use super::{Broker, Parcel, SLICE, SLICE_BYTES};
 use crate::{Error, JobId, Result};
 
-const SLICE_BYTES: usize = 4 << 20;
 /// The pauses before each resend. They are few, so that callers learn promptly of an outage.
 const PAUSES_MS: [u64; 4] = [0, 50, 150, 300];
 const GIVE_UP_AFTER: Duration = Duration::from_secs(3);

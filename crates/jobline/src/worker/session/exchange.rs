@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Session;
 use crate::Result;
-use crate::broker::{Exchange, Leased, SLICE, Wait};
+use crate::broker::{Exchange, Leased, SLICE, SLICE_BYTES, Wait};
 use crate::clock::duration;
 use crate::envelope::{Envelope, Ticket, read_ticket};
 use crate::record::Memory;
@@ -112,6 +112,10 @@ impl Session<'_> {
 
     fn plan_next_look(&mut self, leased: &Leased, asked: usize) {
         let settings = &self.crew.settings;
+        let bytes: usize = leased.jobs.iter().map(|job| job.bytes().len()).sum();
+        if let Some(fitting) = (SLICE_BYTES * leased.jobs.len()).checked_div(bytes) {
+            self.portion = fitting.clamp(1, SLICE);
+        }
         let due_in = leased.next_due.map(|due| duration(due - leased.now));
         let wait = if leased.jobs.len() == asked { Duration::ZERO } else { due_in.unwrap_or(settings.poll) };
         self.look_at = Instant::now() + wait.min(settings.poll);

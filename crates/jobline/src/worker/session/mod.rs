@@ -13,10 +13,12 @@ use tokio_util::sync::DropGuard;
 use super::crew::Crew;
 use super::heartbeat::Lease;
 use super::{Run, Stopped, Until, duties};
-use crate::broker::{Ack, SLICE};
+use crate::broker::Ack;
 use crate::envelope::Envelope;
 use crate::{Error, JobId, Result};
 use running::Running;
+
+const FIRST_PORTION: usize = 64;
 
 pub(super) struct Session<'a> {
     crew: &'a Arc<Crew>,
@@ -24,6 +26,8 @@ pub(super) struct Session<'a> {
     _heartbeat: DropGuard,
     calls: i64,
     latest: (i64, Vec<Envelope>),
+    /// The most jobs to ask for in one call, going by the size of the last ones.
+    portion: usize,
     running: HashMap<u64, Running>,
     started: u64,
     report_end: mpsc::UnboundedSender<(u64, Ack)>,
@@ -66,6 +70,7 @@ impl<'a> Session<'a> {
             _heartbeat,
             calls: 0,
             latest: (0, Vec::new()),
+            portion: FIRST_PORTION,
             running: HashMap::new(),
             started: 0,
             report_end,
@@ -123,7 +128,7 @@ impl<'a> Session<'a> {
             return 0;
         }
         let left = self.crew.settings.max_jobs.map_or(u64::MAX, |most| most.saturating_sub(self.counted));
-        self.crew.settings.concurrency.saturating_sub(self.running.len()).min(left.min(SLICE as u64) as usize)
+        self.crew.settings.concurrency.saturating_sub(self.running.len()).min(left.min(self.portion as u64) as usize)
     }
 
     async fn reason_to_stop(&mut self) -> Result<Option<Stopped>> {

@@ -20,6 +20,8 @@ const KEYED_POSTGRES: &str = "; SET LOCAL enable_hashjoin = off; SET LOCAL enabl
 pub struct Tx {
     connection: Option<Pooled>,
     open: bool,
+    /// Statements that undo what the beginning did to the connection.
+    after: &'static str,
     /// Set while a statement runs. If its future is dropped, the connection is closed rather than reused.
     pub(crate) busy: bool,
 }
@@ -32,7 +34,7 @@ enum Pooled {
 impl Db {
     /// Begins a write transaction.
     pub async fn begin(&self) -> Result<Tx> {
-        self.begin_with("").await
+        self.begin_with("", "").await
     }
 
     /// Begins a write transaction whose joins all look up a few keys in an index.
@@ -40,17 +42,28 @@ impl Db {
     /// Postgres keeps a prepared statement's plan. Made while a table was small, it may otherwise read the whole
     /// table for each join, long after that has grown.
     pub async fn begin_keyed(&self) -> Result<Tx> {
-        self.begin_with(KEYED_POSTGRES).await
+        self.begin_with(KEYED_POSTGRES, "").await
     }
 
-    async fn begin_with(&self, postgres_settings: &str) -> Result<Tx> {
+    /// Like [`Db::begin_keyed`], but its commit does not wait for the disk. A power failure may undo it, whole, until
+    /// a later commit has been synced.
+    pub async fn begin_unsynced(&self) -> Result<Tx> {
+        let postgres = [KEYED_POSTGRES, "; SET LOCAL synchronous_commit = off"].concat();
+        let mut tx = self.begin_with(&postgres, "PRAGMA synchronous = NORMAL; ").await?;
+        if !tx.is_postgres() {
+            tx.after = "; PRAGMA synchronous = FULL";
+        }
+        Ok(tx)
+    }
+
+    async fn begin_with(&self, postgres_settings: &str, sqlite_settings: &str) -> Result<Tx> {
         let mut tx = self.acquire(true).await?;
         tx.open = true;
         if tx.is_postgres() {
             tx.script(&[BEGIN_POSTGRES, postgres_settings].concat()).await?;
         } else {
             // A deferred transaction that reads first can fail at its first write, despite the busy timeout.
-            tx.script("BEGIN IMMEDIATE").await?;
+            tx.script(&[sqlite_settings, "BEGIN IMMEDIATE"].concat()).await?;
         }
         Ok(tx)
     }
@@ -67,7 +80,7 @@ impl Db {
             Pools::Sqlite { readers, .. } => Pooled::Sqlite(readers.get().await?),
             Pools::Postgres(pool) => Pooled::Postgres(pool.get().await?, pool.target().pooled),
         };
-        Ok(Tx { connection: Some(connection), open: false, busy: false })
+        Ok(Tx { connection: Some(connection), open: false, after: "", busy: false })
     }
 }
 
@@ -84,7 +97,7 @@ impl Tx {
 
     async fn end(&mut self, statement: &str) -> Result<()> {
         if self.open {
-            self.script(statement).await?;
+            self.script(&[statement, self.after].concat()).await?;
             self.open = false;
         }
         Ok(())
@@ -128,7 +141,7 @@ impl Drop for Tx {
         if self.open && !self.busy {
             if let Ok(runtime) = tokio::runtime::Handle::try_current() {
                 // Marked busy, so that the connection is closed if the task never runs.
-                let tx = Tx { connection: self.connection.take(), open: true, busy: true };
+                let tx = Tx { connection: self.connection.take(), open: true, after: self.after, busy: true };
                 runtime.spawn(tx.rollback());
                 return;
             }

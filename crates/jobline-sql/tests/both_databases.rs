@@ -58,3 +58,25 @@ async fn waiting_calls_share_a_group() {
     let answers = tokio::try_join!(biased; batcher.call(1), batcher.call(2), batcher.call(3)).unwrap();
     assert_eq!(answers, ((1, 2), (2, 2), (3, 1)));
 }
+
+#[tokio::test]
+async fn commits_are_synced_again_after_an_unsynced_transaction() {
+    for TestDb { db, .. } in &TestDb::both().await {
+        let is_synced = || {
+            query(
+                "SELECT /*pg current_setting('synchronous_commit') = 'on'*/ /*sqlite synchronous = 2 FROM pragma_synchronous*/",
+            )
+        };
+        for commits in [true, false] {
+            let mut tx = db.begin_unsynced().await.unwrap();
+            assert_eq!(is_synced().one::<(bool,)>(&mut tx).await.unwrap(), (false,));
+            if commits {
+                tx.commit().await.unwrap()
+            } else {
+                drop(tx)
+            }
+            let mut tx = db.begin().await.unwrap();
+            assert_eq!(is_synced().one::<(bool,)>(&mut tx).await.unwrap(), (true,));
+        }
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use jobline_sql::query;
+use jobline_sql::{Query, query};
 
 use super::State;
 use super::node::Status;
@@ -39,14 +39,13 @@ impl Queue {
         claims.iter().for_each(|claim| alike.entry((claim.delivery, claim.turn)).or_default().push(claim.id));
         let mut granted = HashMap::new();
         for ((delivery, turn), ids) in alike {
-            // A report is accepted without its claim, so a claim need not wait for the disk.
             let update = query(
                 "UPDATE jobline_steps SET version = version + 1, state = $1, turn = $2, due = $3
                  WHERE id IN $list AND delivery = $4 AND turn <= $2 AND state IN ($1, $5)
                  RETURNING id, stopped /*pg AND set_config('synchronous_commit', 'off', true) <> ''*/",
             );
             let update = update.bind(State::Running).bind(turn).bind(self.now()).bind(delivery).bind(State::Queued);
-            let rows: Vec<(JobId, bool)> = update.list(ids).all(self.db()).await?;
+            let rows = self.claim_unsynced(update.list(ids)).await?;
             let answer = |stopped| if stopped { Claimed::Stop } else { Claimed::Run };
             granted.extend(rows.into_iter().map(|(id, stopped)| ((id, delivery, turn), answer(stopped))));
         }
@@ -55,5 +54,17 @@ impl Queue {
         let stale = claims.iter().zip(&answers).filter(|(_, answer)| **answer == Claimed::Stale);
         self.rescue_successors(stale.map(|(claim, _)| *claim).collect()).await?;
         Ok(answers)
+    }
+
+    /// A report is accepted without its claim, so a claim need not wait for the disk. On Postgres the statement
+    /// says so itself, which saves two round trips.
+    async fn claim_unsynced(&self, update: Query) -> Result<Vec<(JobId, bool)>> {
+        if self.db().is_postgres() {
+            return Ok(update.all(self.db()).await?);
+        }
+        let mut tx = self.db().begin_unsynced().await?;
+        let rows = update.all(&mut tx).await?;
+        tx.commit().await?;
+        Ok(rows)
     }
 }

@@ -50,7 +50,13 @@ impl Store {
             "UPDATE jobline_workers SET last_call = $2 WHERE id = $1 AND deadline >= 0 AND last_call < $2 RETURNING ",
             sql_now!()
         ));
-        let Some(mut write) = Write::begin_if(self, newer_call.bind(exchange.worker).bind(exchange.call)).await? else {
+        // The ends of recorded jobs are on disk already, and a copy that comes back is dropped.
+        let repeats_the_record = !exchange.acks.is_empty() && exchange.acks.iter().all(|ack| ack.job.is_recorded());
+        // Only on SQLite does the worker die with the store, and so never act on a lease that was undone.
+        let unsynced = repeats_the_record && !self.db.is_postgres();
+        let tx = if unsynced { self.db.begin_unsynced().await? } else { self.db.begin_keyed().await? };
+        let Some(mut write) = Write::begin_if(self, tx, newer_call.bind(exchange.worker).bind(exchange.call)).await?
+        else {
             return Ok(None);
         };
         write.acknowledge(exchange.worker, exchange.acks).await?;

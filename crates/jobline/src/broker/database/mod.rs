@@ -87,7 +87,8 @@ impl Broker for DatabaseBroker {
             ") ON CONFLICT (id) DO UPDATE SET last_call = $2, seen_at = excluded.seen_at WHERE s.last_call < $2
              RETURNING seen_at"
         ));
-        let Some(mut write) = Write::begin_if(&self.store, newer_call.bind(sender).bind(call)).await? else {
+        let tx = self.db().begin_keyed().await?;
+        let Some(mut write) = Write::begin_if(&self.store, tx, newer_call.bind(sender).bind(call)).await? else {
             return Ok(());
         };
         write.place(&parcels.iter().collect::<Vec<_>>()).await?;
@@ -123,7 +124,8 @@ impl Broker for DatabaseBroker {
     async fn release(&self, worker: &str, acks: &[Ack]) -> Result<()> {
         // The worker's row makes rescuers take turns.
         let lock = query(concat!("SELECT ", sql_now!(), " FROM jobline_workers WHERE id = $1 /*pg FOR UPDATE*/"));
-        let Some(mut write) = Write::begin_if(&self.store, lock.bind(worker)).await? else { return Ok(()) };
+        let tx = self.db().begin_keyed().await?;
+        let Some(mut write) = Write::begin_if(&self.store, tx, lock.bind(worker)).await? else { return Ok(()) };
         write.acknowledge(worker, acks).await?;
         write.commit().await
     }

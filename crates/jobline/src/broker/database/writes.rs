@@ -26,9 +26,8 @@ impl<'a> Write<'a> {
         Ok(Self::over(store, tx, now))
     }
 
-    /// Begins with `guard`, which returns the store's time if the write may go on.
-    pub async fn begin_if(store: &'a Store, guard: Query) -> Result<Option<Self>> {
-        let mut tx = store.db.begin_keyed().await?;
+    /// Starts `tx` with `guard`, which returns the store's time if the write may go on.
+    pub async fn begin_if(store: &'a Store, mut tx: Tx, guard: Query) -> Result<Option<Self>> {
         let now: Option<(i64,)> = guard.optional(&mut tx).await?;
         Ok(now.map(|(now,)| Self::over(store, tx, now + store.clock.advanced())))
     }

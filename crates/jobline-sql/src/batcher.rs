@@ -23,12 +23,33 @@ impl<I: Send + 'static, O: Send + 'static, E: Clone + From<Error> + Send + 'stat
     where
         F: Future<Output = Result<Vec<O>, E>> + Send,
     {
+        Self::spawn_after(most, || async { Ok(()) }, move |(), inputs| apply(inputs))
+    }
+
+    /// Like [`Batcher::spawn`], but a group stays open until `prepare` has ended, and `apply` gets its output.
+    /// Begin a transaction there, and the calls that come during the wait for SQLite's writer share its turn.
+    pub fn spawn_after<T: Send, P, F>(
+        most: usize,
+        mut prepare: impl FnMut() -> P + Send + 'static,
+        mut apply: impl FnMut(T, Vec<I>) -> F + Send + 'static,
+    ) -> Self
+    where
+        P: Future<Output = Result<T, E>> + Send,
+        F: Future<Output = Result<Vec<O>, E>> + Send,
+    {
         let (sender, mut receiver) = mpsc::unbounded_channel::<(I, oneshot::Sender<Result<O, E>>)>();
         tokio::spawn(async move {
             let mut calls = Vec::new();
             while receiver.recv_many(&mut calls, most).await > 0 {
+                let prepared = prepare().await;
+                let room = most - calls.len();
+                calls.extend(std::iter::from_fn(|| receiver.try_recv().ok()).take(room));
                 let (inputs, callers): (Vec<_>, Vec<_>) = calls.drain(..).unzip();
-                match apply(inputs).await {
+                let applied = match prepared {
+                    Ok(prepared) => apply(prepared, inputs).await,
+                    Err(error) => Err(error),
+                };
+                match applied {
                     Ok(outputs) => callers.into_iter().zip(outputs).for_each(|(to, output)| drop(to.send(Ok(output)))),
                     Err(error) => callers.into_iter().for_each(|to| drop(to.send(Err(error.clone())))),
                 }

@@ -44,7 +44,7 @@ impl Library {
         db.migrate("library", MIGRATIONS).await?;
         Ok(Self {
             targets: grouped(&db, sync::read_targets),
-            arrivals: grouped(&db, sync::commit_arrivals),
+            arrivals: grouped_in_transaction(&db, sync::commit_arrivals),
             checks: grouped(&db, follow::commit_checks),
             db,
             follow,
@@ -79,6 +79,14 @@ where
 {
     let db = db.clone();
     Batcher::spawn(GROUP, move |group| apply(db.clone(), group))
+}
+
+fn grouped_in_transaction<I: Send + 'static, F>(db: &Db, apply: fn(Tx, Vec<I>) -> F) -> Batcher<I, (), Error>
+where
+    F: Future<Output = Result<Vec<()>>> + Send + 'static,
+{
+    let (db, begin) = (db.clone(), |db: Db| async move { Ok(db.begin().await?) });
+    Batcher::spawn_after(GROUP, move || begin(db.clone()), apply)
 }
 
 /// Brings a locked novel's counts up to date and commits. `visible` says whether its exports have changed.

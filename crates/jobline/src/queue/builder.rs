@@ -13,7 +13,7 @@ use super::{DEFAULT, Line, Queue, Shared};
 use crate::bounds::{check_key, check_name};
 use crate::broker::{Broker, DatabaseBroker, RedisBroker, SLICE, Sender};
 use crate::clock::Clock;
-use crate::record::{Unit, forget_delivered};
+use crate::record::forget_delivered;
 use crate::{Error, JobId, Jobs, Result};
 
 const MIGRATIONS: [Migration; 1] = [Migration {
@@ -116,29 +116,43 @@ fn shared(weak: &Weak<Shared>, db: Db, clock: Clock, lines: BTreeMap<String, Lin
         clock,
         lines,
         chores,
-        new_jobs: batcher(weak, |queue, jobs| {
-            Box::pin(async move {
-                let mut unit = Unit::begin(queue).await?;
-                let dispatched = unit.add_jobs(&jobs).await?;
-                unit.commit().await.map(|()| dispatched)
-            })
-        }),
-        claims: batcher(weak, |queue, claims| queue.claim_all(claims).boxed()),
-        reports: batcher(weak, |queue, reports| queue.report_all(reports).boxed()),
-        admissions: batcher(weak, |queue, calls| for_all(calls.len(), queue.admit())),
-        delivered: batcher(weak, |queue, rows| for_all(rows.len(), forget_delivered(queue.db(), rows))),
+        new_jobs: batcher(weak, |queue| queue.begin_keyed().boxed(), |queue, tx, jobs| queue.add_all(tx, jobs).boxed()),
+        claims: batcher(weak, |queue| queue.begin_claims().boxed(), |queue, tx, all| queue.claim_all(tx, all).boxed()),
+        reports: batcher(
+            weak,
+            |queue| queue.begin_reports().boxed(),
+            |queue, tx, all| queue.report_all(tx, all).boxed(),
+        ),
+        admissions: batcher(weak, nothing, |queue, (), calls| for_all(calls.len(), queue.admit())),
+        delivered: batcher(weak, nothing, |queue, (), rows| for_all(rows.len(), forget_delivered(queue.db(), rows))),
     }
 }
 
-type Apply<I, O> = for<'a> fn(&'a Queue, Vec<I>) -> BoxFuture<'a, Result<Vec<O>>>;
+type Prepare<T> = for<'a> fn(&'a Queue) -> BoxFuture<'a, Result<T>>;
+type Apply<T, I, O> = for<'a> fn(&'a Queue, T, Vec<I>) -> BoxFuture<'a, Result<Vec<O>>>;
 
 /// A batcher that does not keep its queue alive.
-fn batcher<I: Send + 'static, O: Send + 'static>(weak: &Weak<Shared>, apply: Apply<I, O>) -> Batcher<I, O, Error> {
+fn batcher<T, I, O>(weak: &Weak<Shared>, prepare: Prepare<T>, apply: Apply<T, I, O>) -> Batcher<I, O, Error>
+where
+    T: Send + 'static,
+    I: Send + 'static,
+    O: Send + 'static,
+{
     let weak = weak.clone();
-    Batcher::spawn(2 * SLICE, move |inputs| {
+    let prepare = move || {
         let queue = weak.upgrade().map(Queue);
-        async move { apply(&queue.ok_or(jobline_sql::Error::Closed)?, inputs).await }
+        async move {
+            let queue = queue.ok_or(jobline_sql::Error::Closed)?;
+            Ok((prepare(&queue).await?, queue))
+        }
+    };
+    Batcher::spawn_after(2 * SLICE, prepare, move |(prepared, queue), inputs| async move {
+        apply(&queue, prepared, inputs).await
     })
+}
+
+fn nothing(_: &Queue) -> BoxFuture<'_, Result<()>> {
+    Box::pin(async { Ok(()) })
 }
 
 fn for_all<'a>(callers: usize, call: impl Future<Output = Result<()>> + Send + 'a) -> BoxFuture<'a, Result<Vec<()>>> {

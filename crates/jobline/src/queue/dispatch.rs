@@ -1,7 +1,7 @@
 //! The ways to hand in work.
 
 use futures_util::future::BoxFuture;
-use jobline_sql::Target;
+use jobline_sql::{Target, Tx};
 use serde::Serialize;
 
 use super::Queue;
@@ -69,9 +69,7 @@ impl Queue {
             checked?;
             let mut dispatched = Vec::new().into_iter();
             if !recorded.is_empty() {
-                let mut unit = Unit::begin(self).await?;
-                dispatched = unit.add_jobs(&recorded).await?.into_iter();
-                unit.commit().await?;
+                dispatched = self.add_all(self.begin_keyed().await?, recorded).await?.into_iter();
             }
             self.push(plain).await?;
             self.run_sync_jobs().await?;
@@ -106,6 +104,12 @@ impl Queue {
         let sealed =
             NewJob::raw(J::NAME, serde_json::to_vec(&job)?, job.options()).seal(JobId::new(self.now()), self.now())?;
         job.run(context, &Run::new(self.clone(), sealed, 0, None)).await
+    }
+
+    pub(super) async fn add_all(&self, tx: Tx, jobs: Vec<(JobId, Planned)>) -> Result<Vec<Dispatched>> {
+        let mut unit = Unit::over(self, tx);
+        let dispatched = unit.add_jobs(&jobs).await?;
+        unit.commit().await.map(|()| dispatched)
     }
 
     fn plan_job(&self, job: NewJob) -> Result<(JobId, Planned)> {

@@ -8,7 +8,7 @@ mod status;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jobline_sql::{Batcher, Db};
+use jobline_sql::{Batcher, Db, Tx};
 use tokio_util::task::TaskTracker;
 
 use crate::broker::{Broker, DatabaseBroker, Sender};
@@ -84,6 +84,10 @@ impl Queue {
     /// lost otherwise, but recorded jobs may lose their place in line.
     pub async fn flush(&self) {
         self.0.chores.wait().await;
+    }
+
+    pub(crate) async fn begin_keyed(&self) -> Result<Tx> {
+        Ok(self.db().begin_keyed().await?)
     }
 
     pub(crate) fn line(&self, connection: &str) -> Result<&Line> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use jobline_sql::{Query, query};
+use jobline_sql::{Target, Tx, query};
 
 use super::State;
 use super::node::Status;
@@ -33,7 +33,13 @@ impl Claim {
 }
 
 impl Queue {
-    pub(crate) async fn claim_all(&self, claims: Vec<Claim>) -> Result<Vec<Claimed>> {
+    /// A report is accepted without its claim, so a claim need not wait for the disk. On Postgres the statement
+    /// says so itself, which spares it a transaction.
+    pub(crate) async fn begin_claims(&self) -> Result<Option<Tx>> {
+        Ok(if self.db().is_postgres() { None } else { Some(self.db().begin_unsynced().await?) })
+    }
+
+    pub(crate) async fn claim_all(&self, mut tx: Option<Tx>, claims: Vec<Claim>) -> Result<Vec<Claimed>> {
         // Nearly all are first turns of first deliveries, and so share one statement.
         let mut alike = BTreeMap::<_, Vec<_>>::new();
         claims.iter().for_each(|claim| alike.entry((claim.delivery, claim.turn)).or_default().push(claim.id));
@@ -45,26 +51,18 @@ impl Queue {
                  RETURNING id, stopped /*pg AND set_config('synchronous_commit', 'off', true) <> ''*/",
             );
             let update = update.bind(State::Running).bind(turn).bind(self.now()).bind(delivery).bind(State::Queued);
-            let rows = self.claim_unsynced(update.list(ids)).await?;
+            let target = tx.as_mut().map_or(self.db().into(), Target::from);
+            let rows: Vec<(JobId, bool)> = update.list(ids).all(target).await?;
             let answer = |stopped| if stopped { Claimed::Stop } else { Claimed::Run };
             granted.extend(rows.into_iter().map(|(id, stopped)| ((id, delivery, turn), answer(stopped))));
+        }
+        if let Some(tx) = tx {
+            tx.commit().await?;
         }
         let answer = |claim: &Claim| granted.remove(&(claim.id, claim.delivery, claim.turn)).unwrap_or(Claimed::Stale);
         let answers: Vec<_> = claims.iter().map(answer).collect();
         let stale = claims.iter().zip(&answers).filter(|(_, answer)| **answer == Claimed::Stale);
         self.rescue_successors(stale.map(|(claim, _)| *claim).collect()).await?;
         Ok(answers)
-    }
-
-    /// A report is accepted without its claim, so a claim need not wait for the disk. On Postgres the statement
-    /// says so itself, which saves two round trips.
-    async fn claim_unsynced(&self, update: Query) -> Result<Vec<(JobId, bool)>> {
-        if self.db().is_postgres() {
-            return Ok(update.all(self.db()).await?);
-        }
-        let mut tx = self.db().begin_unsynced().await?;
-        let rows = update.all(&mut tx).await?;
-        tx.commit().await?;
-        Ok(rows)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use jobline_sql::Tx;
+
 use super::graph::Graph;
 use super::successor::with_next;
 use super::unit::Unit;
@@ -38,12 +40,17 @@ pub(crate) enum End {
 }
 
 impl Queue {
+    /// On Postgres, reports may get by without a transaction.
+    pub(crate) async fn begin_reports(&self) -> Result<Option<Tx>> {
+        if self.db().is_postgres() { Ok(None) } else { self.begin_keyed().await.map(Some) }
+    }
+
     /// Records how attempts ended. For a plain job, only a failure is reported.
-    pub(crate) async fn report_all(&self, reports: Vec<Arc<Report>>) -> Result<Vec<Option<Successor>>> {
+    pub(crate) async fn report_all(&self, tx: Option<Tx>, reports: Vec<Arc<Report>>) -> Result<Vec<Option<Successor>>> {
         if let Some(successors) = self.report_from_memory(&reports).await? {
             return Ok(successors);
         }
-        let mut unit = Unit::begin(self).await?;
+        let mut unit = if let Some(tx) = tx { Unit::over(self, tx) } else { Unit::begin(self).await? };
         let steps = reports.iter().filter(|report| report.job.is_recorded());
         let wanted: Vec<_> = steps.flat_map(|report| with_next(report.claim.id).chain(report.ahead())).collect();
         unit.lock(wanted).await?;

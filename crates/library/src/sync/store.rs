@@ -97,9 +97,8 @@ pub(crate) async fn read_targets(db: Db, chapters: Vec<ChapterId>) -> Result<Vec
     Ok(chapters.iter().map(|id| listed.iter().find(|target| target.id == *id).cloned()).collect())
 }
 
-pub(crate) async fn commit_arrivals(db: Db, mut arrivals: Vec<Arrival>) -> Result<Vec<()>> {
+pub(crate) async fn commit_arrivals(mut tx: Tx, mut arrivals: Vec<Arrival>) -> Result<Vec<()>> {
     let answers = vec![(); arrivals.len()];
-    let mut tx = db.begin().await?;
     let listed = query("SELECT id, key FROM chapters WHERE id IN $list AND NOT removed /*pg ORDER BY id FOR UPDATE*/");
     let listed = listed.list(arrivals.iter().map(|arrival| arrival.chapter));
     let keys: HashMap<ChapterId, String> = listed.all(&mut tx).await?.into_iter().collect();

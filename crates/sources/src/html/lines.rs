@@ -125,7 +125,7 @@ fn plain_length(bytes: &[u8]) -> usize {
             | (first == b' ') & (second == b' ')
             | (first == 0xc2)
             | (first == 0xe1) & (second == 0x9a)
-            | (first == 0xe2) & (second < 0x82) & ((third < 0x8d) | (third > 0x9e))
+            | (first == 0xe2) & (second < 0x82) & !(0x8d..=0x9e).contains(&third)
             | (first == 0xe3) & (second == 0x80) & (third == 0x80)
             | (first == 0xef) & (second > 0xba) & (third > 0xbd)
     };

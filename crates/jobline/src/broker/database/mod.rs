@@ -47,9 +47,8 @@ impl Store {
 
     async fn permit_all(self, asked: Vec<Limit>) -> Result<Vec<(Ask, Instant)>> {
         let mut write = Write::begin(&self).await?;
-        let counted = Instant::now();
         write.load_usage(&asked).await?;
-        let now = write.now;
+        let (now, counted) = (write.now, Instant::now());
         let answers = asked.iter().map(|limit| (write.usage(&limit.key).permit(limit, now), counted)).collect();
         write.commit().await.map(|()| answers)
     }

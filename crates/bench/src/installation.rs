@@ -18,7 +18,7 @@ use testsite::Site;
 pub struct Stores {
     /// On Redis and Postgres; run this under `DURABLE=1 scripts/with-servers`
     #[arg(long)]
-    cluster: bool,
+    pub cluster: bool,
 }
 
 pub struct Installation {

@@ -5,6 +5,7 @@ mod extract;
 mod http;
 mod installation;
 mod pages;
+mod recovery;
 mod serials;
 mod server;
 mod shelf;
@@ -27,6 +28,8 @@ enum Benchmark {
     Pages(pages::Args),
     /// Extraction on one core: saved pages, long lists and deep nesting
     Extract(extract::Args),
+    /// A sync through two killed workers and a wipe of the Redis that `scripts/with-servers` starts
+    Recovery,
     /// Many sites at once, each at the default rate
     Sites(sites::Args),
     /// A round of checks of many unchanged novels, and the idle service
@@ -44,6 +47,7 @@ async fn main() -> anyhow::Result<()> {
         Benchmark::Http(args) => http::run(args).await,
         Benchmark::Pages(args) => pages::run(args).await,
         Benchmark::Extract(args) => extract::run(args),
+        Benchmark::Recovery => recovery::run().await,
         Benchmark::Sites(args) => sites::run(args).await,
         Benchmark::Serials(args) => serials::run(args).await,
         Benchmark::Export(args) => shelf::book(args).await,

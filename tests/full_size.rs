@@ -62,8 +62,7 @@ async fn retrying_300_000_jobs_that_fail_again_at_once_ends_in_little_memory() {
 
 /// What a process holds apart from its program's code. A cap would also count what it has only reserved.
 fn own_megabytes(pid: u32) -> Option<u64> {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    Some(status.split_once("RssAnon:")?.1.split_whitespace().next()?.parse::<u64>().ok()? / 1024)
+    Some(jobline::Memory::of(pid)?.own / 1024)
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -94,6 +94,7 @@ async fn a_backup_moves_a_library_to_a_cluster() {
     let book = site.publish(Book::new(8));
     here.sync(&book.url).await.ok();
     here.run(&["backup", "library.jsonl.gz"]).await.ok();
+    there.run(&["backup", here.path("library.jsonl.gz").to_str().unwrap()]).await.fails("the library is empty");
     there.run(&["restore", here.path("book.epub").to_str().unwrap()]).await.fails("not a backup");
     assert_eq!(
         there.run(&["restore", here.path("library.jsonl.gz").to_str().unwrap()]).await.ok(),

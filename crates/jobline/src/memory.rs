@@ -5,6 +5,8 @@
 pub struct Memory {
     /// Now.
     pub resident: u64,
+    /// Now, without the program's code and other mapped files.
+    pub own: u64,
     /// At its highest so far.
     pub peak: u64,
 }
@@ -14,6 +16,6 @@ impl Memory {
     pub fn of(pid: u32) -> Option<Self> {
         let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
         let field = |name| status.split_once(name)?.1.split_whitespace().next()?.parse().ok();
-        Some(Self { resident: field("VmRSS:")?, peak: field("VmHWM:")? })
+        Some(Self { resident: field("VmRSS:")?, own: field("RssAnon:")?, peak: field("VmHWM:")? })
     }
 }

@@ -29,8 +29,6 @@ pub struct Site {
     pub delay: Option<Duration>,
     /// The cookie (`name=value`) that confirms the reader's age. Send it only if the user opted in.
     pub age_cookie: Option<String>,
-    /// Whether chapter URLs are known to be positions, so that an insertion changes what later ones serve.
-    pub positional: bool,
 }
 
 /// The first page of a book.

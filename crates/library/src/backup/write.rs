@@ -15,16 +15,24 @@ use super::BackupReport;
 use super::format::{FORMAT, NOVEL_COLUMNS, NovelRecord, Record};
 use crate::export::write_atomically;
 use crate::sync::row;
-use crate::{ChapterId, Download, Library, NovelId, Result, VersionId};
+use crate::{ChapterId, Download, Error, Library, NovelId, Result, VersionId};
 
 /// How many chapters' texts are read at a time.
 const BATCH: usize = 32;
 
 impl Library {
     /// Writes the whole library to `path`. A file that is there stays whole until the new one replaces it.
+    /// An empty library, which a wrong setting is enough to open, does not replace a larger file.
     pub async fn backup(&self, path: &Path) -> Result<BackupReport> {
         let (library, path) = (self.clone(), path.to_owned());
-        tokio::task::spawn_blocking(move || write_atomically(&path, |file| write(library, file))).await?
+        let old_size = path.metadata().map_or(0, |old| old.len());
+        let write_unless_empty = move |file: &mut std::fs::File| match write(library, file)? {
+            report if report.novels == 0 && old_size > file.metadata()?.len() => Err(Error::Invalid(
+                "the library is empty, so the file was not replaced; check data_dir and database_url".into(),
+            )),
+            report => Ok(report),
+        };
+        tokio::task::spawn_blocking(move || write_atomically(&path, write_unless_empty)).await?
     }
 
     /// Makes a backup to be sent.

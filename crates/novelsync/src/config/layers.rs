@@ -79,6 +79,8 @@ fn lowercase(table: &mut Table, path: &str) {
 /// Other tools set variables with our prefix too, such as Kubernetes's `NOVELSYNC_SERVICE_HOST` and
 /// `NOVELSYNC_REDIS_PORT`. Those pass, while a near miss such as `NOVELSYNC_DATABASE_URI` is read, and so refused.
 fn is_meant_as_setting(key: &str) -> bool {
-    let near_miss = ["data", "db", "redis", "token", "fetch"].iter().any(|start| key.starts_with(start));
+    let starts =
+        ["alerts", "data", "db", "export", "fetch", "follow", "log", "notify", "proxy", "redis", "sync", "token"];
+    let near_miss = starts.iter().any(|start| key.starts_with(start));
     PLAIN.contains(&key) || key.contains("__") || (near_miss && !key.contains("_port") && !key.contains("_service"))
 }

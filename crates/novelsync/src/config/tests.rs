@@ -76,6 +76,8 @@ fn a_mistake_is_named_and_no_secret_is_repeated() {
         (r#"data_dir = "C:\Users\31337""#, None, "'single quotes'"),
         ("\ntoken = \"31337", None, "line 2, `token`"),
         ("", Some(("NOVELSYNC_FETCH__TIMEOUT", "soon")), "NOVELSYNC_FETCH__TIMEOUT"),
+        ("", Some(("NOVELSYNC_LOG_LEVEL", "debug")), "NOVELSYNC_LOG_LEVEL"),
+        ("", Some(("NOVELSYNC_PROXY", "http://me:31337@proxy")), "NOVELSYNC_PROXY"),
         ("", Some(("NOVELSYNC_DATABASE_URI", "postgres://me:31337@db")), "NOVELSYNC_DATABASE_URI"),
     ] {
         let message = read(file, variable.as_slice()).unwrap_err().to_string();

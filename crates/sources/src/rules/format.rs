@@ -35,7 +35,6 @@ pub struct Urls {
     pub pattern: Option<Regexp>,
     pub book: Option<String>,
     pub chapter_id: Option<Regexp>,
-    pub positional: bool,
 }
 
 /// Where a page keeps some JSON. With neither `script` nor `after`, the page itself is JSON.

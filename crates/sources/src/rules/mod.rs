@@ -111,7 +111,6 @@ impl Rules {
             rule: Some(rule.name.clone()),
             delay: rule.delay.as_deref().copied(),
             age_cookie: rule.age_cookie.clone(),
-            positional: rule.urls.positional,
         })
     }
 

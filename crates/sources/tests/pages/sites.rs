@@ -61,7 +61,7 @@ fn a_syosetu_one_shot_is_its_own_chapter() {
         (vec!["霧"], Some("凪"), Status::Finished)
     );
     let site = Rules::builtin().site(&url("https://novel18.syosetu.com/n1234ab/"));
-    assert_eq!((site.age_cookie.as_deref(), site.positional), (Some("over18=yes"), true));
+    assert_eq!(site.age_cookie.as_deref(), Some("over18=yes"));
 }
 
 #[test]

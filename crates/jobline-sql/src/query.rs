@@ -93,6 +93,14 @@ impl Query {
         Ok(sqlite.chain(postgres).collect::<sqlx::Result<_>>()?)
     }
 
+    /// The only column of all rows.
+    pub async fn column<T>(self, target: impl Into<Target<'_>>) -> Result<Vec<T>>
+    where
+        (T,): FromRow,
+    {
+        Ok(self.all(target).await?.into_iter().map(|(value,)| value).collect())
+    }
+
     /// The first row, if there is one.
     pub async fn optional<T: FromRow>(self, target: impl Into<Target<'_>>) -> Result<Option<T>> {
         Ok(self.all(target).await?.into_iter().next())

@@ -66,6 +66,12 @@ pub(crate) struct Meta {
     pub newer: serde_json::Map<String, serde_json::Value>,
 }
 
+impl Meta {
+    pub fn connection(&self) -> &str {
+        self.connection.as_deref().unwrap_or(crate::DEFAULT)
+    }
+}
+
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -57,8 +57,8 @@ impl Library {
     /// Those of these pictures that the novel lacks, once each.
     pub async fn missing_images(&self, novel: NovelId, mut urls: Vec<String>) -> Result<Vec<String>> {
         let stored = query("SELECT i.url FROM $rows JOIN images i ON i.url = r.url AND i.novel_id = $1");
-        let stored: Vec<(String,)> = stored.bind(novel).rows(Rows::new().column("url", &urls)).all(&self.db).await?;
-        let mut known: HashSet<_> = stored.into_iter().map(|(url,)| url).collect();
+        let stored: Vec<String> = stored.bind(novel).rows(Rows::new().column("url", &urls)).column(&self.db).await?;
+        let mut known: HashSet<_> = stored.into_iter().collect();
         urls.retain(|url| known.insert(url.clone()));
         Ok(urls)
     }

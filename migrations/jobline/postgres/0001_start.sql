@@ -33,7 +33,7 @@ CREATE TABLE jobline_steps (
     body BYTEA
 ) WITH (fillfactor = 45);
 
--- `lost_by` names the connection whose loss of data the row makes up for.
+-- `lost_by` names the connection whose loss of data the row makes up for, or a clear. A clear under way has no steps.
 CREATE TABLE jobline_outbox (id BYTEA PRIMARY KEY, due BIGINT NOT NULL, lost_by TEXT, steps BYTEA NOT NULL);
 
 CREATE TABLE jobline_keys (key TEXT PRIMARY KEY, holder BYTEA NOT NULL);

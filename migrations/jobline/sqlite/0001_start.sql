@@ -32,7 +32,7 @@ CREATE TABLE jobline_steps (
     body BLOB
 );
 
--- `lost_by` names the connection whose loss of data the row makes up for.
+-- `lost_by` names the connection whose loss of data the row makes up for, or a clear. A clear under way has no steps.
 CREATE TABLE jobline_outbox (id BLOB PRIMARY KEY, due BIGINT NOT NULL, lost_by TEXT, steps BLOB NOT NULL);
 
 CREATE TABLE jobline_keys (key TEXT PRIMARY KEY, holder BLOB NOT NULL);

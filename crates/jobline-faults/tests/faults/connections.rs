@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jobline::sql::query;
 use jobline::sql::testing::TestDb;
 use jobline::{Batch, Chain, Queue, State};
 use jobline_faults::proxy::Proxy;
@@ -141,15 +142,20 @@ async fn a_clear_that_is_cut_short_strands_no_recorded_job() {
     let (store, redis) = (TestDb::postgres().await, Redis::start("").await.unwrap());
     let (proxy, url) = behind_proxy(&store.url).await;
     let queue = connect(&store.url, Some(&redis.url())).await.unwrap();
-    let id = queue.dispatch(job("cleared").tracked()).await.unwrap();
+    let ids = queue.dispatch_all([job("queued").tracked(), job("put back").tracked()]).await.unwrap();
     queue.flush().await;
+    // As it stands after its worker has died.
+    let claimed = query("UPDATE jobline_steps SET state = $1 WHERE id = $2").bind(State::Running).bind(ids[1]);
+    claimed.run(queue.db()).await.unwrap();
     let doomed = connect(&url, Some(&redis.url())).await.unwrap();
     tokio::select! {
         biased;
-        () = proxy.blow_after(2) => assert_eq!(queue.queues().await.unwrap()[0].ready, 0),
+        () = proxy.blow_after(0) => assert_eq!(queue.queues().await.unwrap()[0].ready, 0),
         cleared = doomed.clear("default") => panic!("the clear ended with {cleared:?}"),
     }
     jobline::testing::advance(&queue, Duration::from_secs(120)).await;
     jobline::testing::drain(&queue, &Starts::default().jobs()).await;
-    assert_eq!(queue.job(id).await.unwrap().unwrap().state, State::Succeeded);
+    for id in ids {
+        assert_eq!(queue.job(id).await.unwrap().unwrap().state, State::Succeeded);
+    }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jobline::sql::query;
 use jobline::sql::testing::TestDb;
-use jobline::{Batch, Queue};
+use jobline::{Batch, Chain, Queue, State, StepFilter};
 use jobline_faults::proxy::Proxy;
 use jobline_faults::roles::connect;
 use jobline_faults::servers::{Redis, Sentinels, free_port};
@@ -69,6 +69,27 @@ async fn new_jobs_start_while_lost_ones_are_still_being_delivered_again() {
     assert_eq!(starts.count(), 1);
     lock.rollback().await.unwrap();
     starts.until_started("lost").await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_chain_goes_on_if_a_step_ends_between_the_loss_of_its_copy_and_its_delivery() {
+    let redis = Redis::start("").await.unwrap();
+    let (queue, starts) = (on(&redis.url()).await, Starts::default());
+    let id = queue.dispatch(Chain::of([job("first"), job("gated"), job("last")])).await.unwrap();
+    let worker = starts.work(&queue);
+    starts.until_started("gated").await;
+    worker.abort();
+    redis.ask("FLUSHALL").await.unwrap();
+    // Connecting notes the loss, and leaves the deliveries to a worker.
+    let queue = Queue::builder(queue.db().clone()).redis(redis.url()).connect().await.unwrap();
+    // What the end of the running step then records: its success, and a successor that has no copy yet.
+    let steps = queue.steps(id, &StepFilter::default()).await.unwrap();
+    for (step, state, turn) in [(&steps[1], State::Succeeded, 0), (&steps[2], State::Running, -1)] {
+        let update = query("UPDATE jobline_steps SET state = $1, turn = $2 WHERE id = $3");
+        update.bind(state).bind(turn).bind(step.id).run(queue.db()).await.unwrap();
+    }
+    jobline::testing::drain(&queue, &starts.jobs()).await;
+    assert_eq!(starts.attempts("last"), [1]);
 }
 
 #[tokio::test]

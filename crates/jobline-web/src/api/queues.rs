@@ -55,7 +55,7 @@ async fn resume(State(Shared(web)): State<Shared>, Path(name): Path<Name>) -> An
 }
 
 async fn known(queue: &Queue, Name { name }: Name) -> Answer<String> {
-    if name != jobline::DEFAULT && queue.queues().await?.iter().all(|known| known.name != name) {
+    if !queue.has_queue(&name).await? {
         return Err(Problem::not_found(format!("no queue is called {name:?}")));
     }
     Ok(name)

@@ -1,4 +1,4 @@
-//! How much of its limits a key has used. `redis/limits.lua` follows the same rules on the same JSON.
+//! How much of its limits a key has used. `redis/lua/limits.lua` follows the same rules on the same JSON.
 
 use serde::{Deserialize, Serialize};
 

@@ -54,7 +54,7 @@ impl Command {
             Self::Workers => output.print(&queue.workers().await?, |workers| worker_table(workers)),
             Self::Failed(command) => command.run(queue, output).await,
             Self::Pause { queue: name } => {
-                let note = if is_known(queue, name.trim()).await? { "" } else { ", which has never had a job" };
+                let note = if queue.has_queue(name.trim()).await? { "" } else { ", which has never had a job" };
                 queue.pause(name.trim()).await?;
                 output.print(&json!({ "queue": name.trim(), "paused": true }), |_| format!("Paused {name}{note}."))
             }
@@ -78,13 +78,9 @@ impl Command {
     }
 }
 
-async fn is_known(queue: &Queue, name: &str) -> Result<bool> {
-    Ok(name == crate::DEFAULT || queue.queues().await?.iter().any(|known| known.name == name))
-}
-
 /// A slip of the keyboard must not pass for success.
 async fn known<'a>(queue: &Queue, name: &'a str) -> Result<&'a str> {
-    match is_known(queue, name.trim()).await? {
+    match queue.has_queue(name.trim()).await? {
         true => Ok(name.trim()),
         false => Err(Error::Invalid(format!("no queue is called {name:?}; `queue list` shows them"))),
     }

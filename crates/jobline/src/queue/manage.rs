@@ -34,10 +34,11 @@ impl Queue {
         check_name("the queue", queue)?;
         let (mut count, mut recorded) = (0, Vec::new());
         self.relay().await?;
-        let insurance = self.insure_clear(queue).await?;
+        let insurance = JobId::new(self.now());
         for broker in self.brokers() {
             let mut emptied = false;
             while !emptied {
+                self.insure_clear(insurance, queue).await?;
                 let tickets = broker.clear(queue).await?;
                 (count, emptied) = (count + tickets.len() as u64, tickets.is_empty());
                 recorded.extend(tickets.iter().map(crate::envelope::read_ticket).filter(|(_, delivery)| *delivery > 0));
@@ -46,8 +47,9 @@ impl Queue {
         // Only now, so that the callbacks which this sets off are not cleared too.
         for copies in recorded.chunks(crate::broker::SLICE) {
             self.cancel_cleared(copies).await?;
+            self.insure_clear(insurance, queue).await?;
         }
-        forget_delivered(self.db(), insurance).await?;
+        forget_delivered(self.db(), vec![insurance]).await?;
         self.run_sync_jobs().await.map(|()| count)
     }
 

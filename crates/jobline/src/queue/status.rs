@@ -127,6 +127,16 @@ impl Queue {
         Ok(queues.into_values().collect())
     }
 
+    /// Whether this is the default queue, or one that has had a job or been paused.
+    pub async fn has_queue(&self, name: &str) -> Result<bool> {
+        for broker in self.brokers() {
+            if broker.queue_names().await?.iter().any(|known| known == name) {
+                return Ok(true);
+            }
+        }
+        Ok(name == crate::DEFAULT)
+    }
+
     /// Every worker, with what it is running.
     pub async fn workers(&self) -> Result<Vec<WorkerStatus>> {
         let mut workers = Vec::new();

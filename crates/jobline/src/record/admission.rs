@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jobline_sql::query;
 
-use super::node::Count;
+use super::tally::Count;
 use super::unit::Unit;
 use crate::{JobId, Queue, Result};
 
@@ -17,7 +17,7 @@ impl Queue {
                  LEFT JOIN (SELECT key, COUNT(*) AS taken FROM jobline_slots WHERE held GROUP BY key) t ON t.key = s.key
                  WHERE NOT held GROUP BY workflow HAVING MIN(most - COALESCE(taken, 0)) > 0 ORDER BY workflow LIMIT 200",
             );
-            let candidates: Vec<_> = select.all(self.db()).await?.into_iter().map(|(id,)| id).collect();
+            let candidates: Vec<_> = select.column(self.db()).await?;
             if candidates.is_empty() {
                 return Ok(());
             }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::keys::Keyed;
-use super::node::{Count, Links, Node, Status, Tally};
+use super::node::{Node, Status};
+use super::tally::{Count, Links, Tally};
 use super::unit::Unit;
 use crate::bounds::{MAX_STEPS, check_size};
 use crate::envelope::Parts;

@@ -88,7 +88,7 @@ impl Queue {
             "SELECT id FROM jobline_steps WHERE id BETWEEN $1 AND $2 AND state = $3 AND due > $4 AND error IS NOT NULL",
         );
         let select = select.bind(workflow).bind(workflow.last_step()).bind(State::Queued).bind(now);
-        let waiting: Vec<_> = select.all(self.db()).await?.into_iter().map(|(id,)| id).collect();
+        let waiting: Vec<_> = select.column(self.db()).await?;
         for steps in waiting.chunks(SLICE) {
             let mut unit = Unit::begin(self).await?;
             unit.lock(steps.to_vec()).await?;

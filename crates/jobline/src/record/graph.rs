@@ -6,7 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::State;
-use super::node::{Count, Gate, Node, Totals};
+use super::node::{Gate, Node};
+use super::tally::{Count, Totals};
 use crate::JobId;
 
 /// The most steps asked for at once.

@@ -7,7 +7,7 @@ use jobline_sql::{Db, Rows, Target, query};
 use super::State;
 use super::node::Node;
 use super::unit::Unit;
-use crate::broker::{DatabaseBroker, Parcel, SLICE};
+use crate::broker::{DatabaseBroker, Parcel, SLICE, SLICE_BYTES};
 use crate::envelope::Envelope;
 use crate::{DEFAULT, JobId, Queue, Result};
 
@@ -28,14 +28,15 @@ pub(super) struct OutboxRow {
     id: JobId,
     steps: Vec<JobId>,
     copies: Vec<Envelope>,
-    unread: Vec<JobId>,
+    /// With the delivery of each.
+    unread: BTreeMap<JobId, u32>,
 }
 
 impl Deliveries {
     pub fn add(&mut self, id: JobId, node: &Node) {
         if self.rows.last().is_none_or(|row| row.steps.len() == SLICE) {
             let id = JobId::new(node.status.due);
-            self.rows.push(OutboxRow { id, steps: Vec::new(), copies: Vec::new(), unread: Vec::new() });
+            self.rows.push(OutboxRow { id, steps: Vec::new(), copies: Vec::new(), unread: BTreeMap::new() });
         }
         let Some(row) = self.rows.last_mut() else { return };
         row.steps.push(id);
@@ -44,17 +45,19 @@ impl Deliveries {
                 self.bytes += job.bytes().len();
                 row.copies.push(job.reissued(id, node.status.delivery, node.status.due));
             }
-            None => row.unread.push(id),
+            None => _ = row.unread.insert(id, node.status.delivery),
         }
     }
 }
 
 impl OutboxRow {
-    /// Reads the copies that were not at hand.
+    /// Reads the copies that were not at hand. A step that has been delivered anew since is left to whoever did that.
     async fn complete(&mut self, target: impl Into<Target<'_>>) -> Result<()> {
         let select = query("SELECT id, delivery, due, body FROM jobline_steps WHERE id IN $list AND state = $1");
-        let select = select.bind(State::Queued).list(std::mem::take(&mut self.unread));
+        let unread = std::mem::take(&mut self.unread);
+        let select = select.bind(State::Queued).list(unread.keys().copied());
         let mut read: Vec<(JobId, i64, i64, Vec<u8>)> = select.all(target).await?;
+        read.retain(|(id, delivery, ..)| unread[id] == *delivery as u32);
         read.sort_unstable();
         for (id, delivery, due, body) in read {
             self.copies.push(Envelope::parse(body)?.reissued(id, delivery as u32, due));
@@ -71,7 +74,8 @@ impl<'a> Unit<'a> {
         let Some((name, broker)) = local else { return Ok(None) };
         let mut row = self.deliveries.rows.remove(0);
         row.complete(self.sql()).await?;
-        if row.copies.iter().any(|job| job.meta().connection.as_deref().unwrap_or(DEFAULT) != name) {
+        let bytes: usize = row.copies.iter().map(|job| job.bytes().len()).sum();
+        if bytes > SLICE_BYTES || row.copies.iter().any(|job| job.meta().connection() != name) {
             self.deliveries.rows.insert(0, row);
             return Ok(None);
         }

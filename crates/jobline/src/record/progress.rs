@@ -4,7 +4,7 @@ use jobline_sql::{Conditions, query};
 use serde::Serialize;
 
 use super::State;
-use super::node::Tally;
+use super::tally::Tally;
 use crate::bounds::clean;
 use crate::{Error, JobId, Queue, Result};
 

@@ -39,16 +39,13 @@ impl Queue {
                  AND NOT EXISTS (SELECT 1 FROM jobline_failed f WHERE f.id = s.id) ORDER BY id LIMIT $5",
             );
             let select = select.bind(after).bind(JobId::first_at(cutoff + 1)).bind(State::Succeeded).bind(cutoff);
-            let ids: Vec<JobId> = select.bind(SLICE as i64).all(self.db()).await?.into_iter().map(|(id,)| id).collect();
+            let ids: Vec<JobId> = select.bind(SLICE as i64).column(self.db()).await?;
             let Some(last) = ids.last() else { return Ok(count) };
             after = *last;
             let mut tx = self.db().begin_keyed().await?;
             let delete = query("DELETE FROM jobline_steps WHERE id IN $list AND state >= $1 RETURNING id");
-            let deleted: Vec<(JobId,)> = delete.bind(State::Succeeded).list(ids).all(&mut tx).await?;
-            query("DELETE FROM jobline_keys WHERE holder IN $list")
-                .list(deleted.iter().map(|(id,)| *id))
-                .run(&mut tx)
-                .await?;
+            let deleted: Vec<JobId> = delete.bind(State::Succeeded).list(ids).column(&mut tx).await?;
+            query("DELETE FROM jobline_keys WHERE holder IN $list").list(deleted.iter().copied()).run(&mut tx).await?;
             tx.commit().await?;
             count += deleted.len() as u64;
         }
@@ -59,8 +56,7 @@ impl Queue {
         loop {
             let select =
                 query("SELECT id FROM jobline_workflows WHERE id > $1 AND finished_at <= $2 ORDER BY id LIMIT 100");
-            let ids: Vec<JobId> =
-                select.bind(after).bind(cutoff).all(self.db()).await?.into_iter().map(|(id,)| id).collect();
+            let ids: Vec<JobId> = select.bind(after).bind(cutoff).column(self.db()).await?;
             let Some(last) = ids.last() else { return Ok(count) };
             after = *last;
             let mut unit = Unit::begin(self).await?;

@@ -1,24 +1,26 @@
 //! Delivering steps again: those that their committer may not have pushed, and those that a broker may have lost.
 
+use std::collections::BTreeSet;
+
 use jobline_sql::{Conditions, Tx, query};
 
 use super::State;
 use super::outbox::{pack, unpack};
+use super::successor::with_next;
 use super::unit::Unit;
 use crate::broker::SLICE;
 use crate::{DEFAULT, JobId, Queue, Result, marks};
 
-/// How long a clear has to cancel the steps whose copies it removes, plus a part for each row of them.
+/// How long a clear has for each part of its work, before it counts as cut short.
 const CLEAR_MS: i64 = 60_000;
-const CLEAR_PER_ROW_MS: i64 = 1000;
+/// Starts the `lost_by` of a clear, before the name of its queue. No connection has such a name.
+const CLEAR: &str = "clear:";
 
 impl Queue {
     /// Delivers what is overdue in the outbox. Workers do this every second; call it to spare that wait after
     /// committing a transaction given to [`Queue::dispatch_in`].
     pub async fn relay(&self) -> Result<()> {
-        let select =
-            query("SELECT id, CAST(length(steps) / 16 AS BIGINT) FROM jobline_outbox WHERE due <= $1 ORDER BY id");
-        let overdue: Vec<(JobId, i64)> = select.bind(self.now()).all(self.db()).await?;
+        let overdue = self.overdue().await?;
         let (mut rows, mut steps) = (Vec::new(), 0);
         for (index, (id, size)) in overdue.iter().enumerate() {
             rows.push(*id);
@@ -31,6 +33,19 @@ impl Queue {
         Ok(())
     }
 
+    /// The rows that are due, each with its number of steps. A clear's row has none, and is first replaced.
+    async fn overdue(&self) -> Result<Vec<(JobId, i64)>> {
+        loop {
+            let select =
+                query("SELECT id, CAST(length(steps) / 16 AS BIGINT) FROM jobline_outbox WHERE due <= $1 ORDER BY id");
+            let rows: Vec<(JobId, i64)> = select.bind(self.now()).all(self.db()).await?;
+            match rows.iter().find(|(_, steps)| *steps == 0) {
+                Some((clear, _)) => self.make_up_for_clear(*clear).await?,
+                None => return Ok(rows),
+            }
+        }
+    }
+
     async fn deliver_again(&self, rows: Vec<JobId>) -> Result<()> {
         let mut unit = Unit::begin(self).await?;
         let delete = query(
@@ -39,18 +54,17 @@ impl Queue {
              RETURNING lost_by IS NOT NULL, steps",
         );
         let taken: Vec<(bool, Vec<u8>)> = delete.list(rows).all(unit.sql()).await?;
-        unit.lock(taken.iter().flat_map(|(_, steps)| unpack(steps))).await?;
-        for (lost, steps) in &taken {
-            // Whether an earlier copy is in the broker is unknown. A new delivery makes it harmless if it is.
-            let needs_a_copy = |state| state == State::Queued || *lost && state == State::Running;
-            for id in unpack(steps) {
-                unit.graph.edit(id, |node| {
-                    if needs_a_copy(node.status.state) {
-                        node.deliver(node.status.due);
-                    }
-                });
-            }
-        }
+        let steps = || taken.iter().flat_map(|(lost, steps)| unpack(steps).map(|id| (id, *lost)));
+        let lost = || steps().filter(|(_, lost)| *lost).map(|(id, _)| id);
+        unit.lock(steps().map(|(id, _)| id).chain(lost().flat_map(with_next))).await?;
+        // Whether an earlier copy is in the broker is unknown. A new delivery makes it harmless if it is.
+        let needs_a_copy = |(id, lost): &(JobId, bool)| {
+            let state = unit.node(*id).map(|node| node.status.state);
+            state == Some(State::Queued) || *lost && state == Some(State::Running)
+        };
+        let successors = lost().filter_map(|id| unit.graph.successor_since_loss(id));
+        let wanted: BTreeSet<_> = steps().filter(needs_a_copy).map(|(id, _)| id).chain(successors).collect();
+        wanted.into_iter().for_each(|id| unit.graph.edit(id, |node| node.deliver(node.status.due)));
         unit.commit().await
     }
 
@@ -67,7 +81,7 @@ impl Queue {
             // This covers whatever is left of an earlier loss, so that losses in a row do not pile up.
             query("DELETE FROM jobline_outbox WHERE lost_by = $1").bind(connection).run(&mut tx).await?;
             let on_it = format!("COALESCE(connection, '{DEFAULT}') = ?");
-            self.put_unfinished_in_outbox(&mut tx, &on_it, connection, Some(connection)).await?;
+            self.put_unfinished_in_outbox(&mut tx, &on_it, connection, connection).await?;
             if known.is_some() {
                 tracing::warn!(connection, "Redis was wiped, restarted or replaced: delivering recorded jobs again");
             }
@@ -75,26 +89,33 @@ impl Queue {
         Ok(tx.commit().await?)
     }
 
-    /// Puts a queue's unfinished steps in the outbox before their copies are removed, so that they are delivered again
-    /// if the clear is cut short. Returns the rows.
-    pub(crate) async fn insure_clear(&self, queue: &str) -> Result<Vec<JobId>> {
-        let mut tx = self.db().begin().await?;
-        let rows = self.put_unfinished_in_outbox(&mut tx, "queue = ?", queue, None).await?;
-        let due = self.now() + CLEAR_MS + CLEAR_PER_ROW_MS * rows.len() as i64;
-        query("UPDATE jobline_outbox SET due = $1 WHERE id IN $list").bind(due).list(rows.clone()).run(&mut tx).await?;
-        tx.commit().await?;
-        Ok(rows)
+    /// Writes or renews the `row` that stands for a clear under way, which deletes it at its end.
+    pub(crate) async fn insure_clear(&self, row: JobId, queue: &str) -> Result<()> {
+        let upsert =
+            query("INSERT INTO jobline_outbox VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE SET due = $2");
+        upsert
+            .bind(row)
+            .bind(self.now() + CLEAR_MS)
+            .bind([CLEAR, queue].concat())
+            .bind(pack(&[]))
+            .run(self.db())
+            .await?;
+        Ok(())
     }
 
-    /// Takes the steps for which `condition` holds with `value`, and returns the new rows.
-    async fn put_unfinished_in_outbox(
-        &self,
-        tx: &mut Tx,
-        condition: &str,
-        value: &str,
-        lost_by: Option<&str>,
-    ) -> Result<Vec<JobId>> {
-        let (mut after, mut rows) = (JobId::first_at(0), Vec::new());
+    /// A clear that was cut short may have removed the copy of any unfinished step of its queue.
+    async fn make_up_for_clear(&self, row: JobId) -> Result<()> {
+        let mut tx = self.db().begin().await?;
+        let delete = query("DELETE FROM jobline_outbox WHERE id = $1 RETURNING lost_by");
+        for clear in delete.bind(row).column::<String>(&mut tx).await? {
+            self.put_unfinished_in_outbox(&mut tx, "queue = ?", clear.trim_start_matches(CLEAR), &clear).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// Takes the steps for which `condition` holds with `value`.
+    async fn put_unfinished_in_outbox(&self, tx: &mut Tx, condition: &str, value: &str, lost_by: &str) -> Result<()> {
+        let mut after = JobId::first_at(0);
         loop {
             let select = Conditions::new("SELECT id FROM jobline_steps")
                 .and("id > ?", Some(after))
@@ -102,11 +123,10 @@ impl Queue {
                 .and("state <= ?", Some(State::Running))
                 .and(condition, Some(value))
                 .then("ORDER BY id LIMIT ?", SLICE as i64);
-            let steps: Vec<_> = select.query().all(&mut *tx).await?.into_iter().map(|(id,)| id).collect();
-            let Some(last) = steps.last() else { return Ok(rows) };
-            let (row, insert) = (JobId::new(self.now()), query("INSERT INTO jobline_outbox VALUES ($1, 0, $2, $3)"));
-            insert.bind(row).bind(lost_by).bind(pack(&steps)).run(&mut *tx).await?;
-            rows.push(row);
+            let steps = select.query().column(&mut *tx).await?;
+            let Some(last) = steps.last() else { return Ok(()) };
+            let insert = query("INSERT INTO jobline_outbox VALUES ($1, 0, $2, $3)");
+            insert.bind(JobId::new(self.now())).bind(lost_by).bind(pack(&steps)).run(&mut *tx).await?;
             after = *last;
         }
     }

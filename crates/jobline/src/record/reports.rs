@@ -7,7 +7,7 @@ use jobline_sql::Tx;
 use super::graph::Graph;
 use super::successor::with_next;
 use super::unit::Unit;
-use super::{Claim, Memory, State, Successor};
+use super::{Claim, Nearby, State, Successor};
 use crate::envelope::Envelope;
 use crate::failed::Failure;
 use crate::flow::Plan;
@@ -22,7 +22,7 @@ pub(crate) struct Report {
     /// Whether the worker has nothing waiting, and so would start the next step at once.
     pub wants_successor: bool,
     /// If this step was itself a successor.
-    pub memory: Memory,
+    pub nearby: Nearby,
 }
 
 pub(crate) enum End {
@@ -70,7 +70,7 @@ impl Queue {
         unit.spread().await?;
         let reserved: Vec<_> = reports.iter().map(|report| unit.graph.reserve_successor(report)).collect();
         unit.flush().await?;
-        let successors = self.with_memories(reserved, &unit.graph.nodes);
+        let successors = self.with_nearby(reserved, &unit.graph.nodes);
         unit.commit().await.map(|()| successors)
     }
 }

@@ -23,19 +23,19 @@ type Nodes = BTreeMap<JobId, Node>;
 
 /// A workflow's root, its main group, a step of that group and the steps after it. Or nothing.
 #[derive(Clone, Default)]
-pub(crate) struct Memory(Option<Arc<Nodes>>);
+pub(crate) struct Nearby(Option<Arc<Nodes>>);
 
 impl Report {
     /// The steps to read for its successors' sake.
     pub(super) fn ahead(&self) -> impl Iterator<Item = JobId> {
-        let (id, count) = (self.claim.id, if self.wants_successor && self.memory.0.is_some() { AHEAD } else { 0 });
+        let (id, count) = (self.claim.id, if self.wants_successor && self.nearby.0.is_some() { AHEAD } else { 0 });
         (1..=count).map(move |offset| id.step(id.number() + offset))
     }
 }
 
 impl Queue {
     /// `nodes` must be as they are stored.
-    pub(super) fn with_memories(&self, reserved: Vec<Option<Envelope>>, nodes: &Nodes) -> Vec<Option<Successor>> {
+    pub(super) fn with_nearby(&self, reserved: Vec<Option<Envelope>>, nodes: &Nodes) -> Vec<Option<Successor>> {
         let around = |id: JobId| {
             // Nested chains run side by side, and would spoil each other's memory of the root.
             nodes.get(&id).filter(|node| self.db().is_postgres() && node.links.group == Some(Plan::MAIN))?;
@@ -43,7 +43,7 @@ impl Queue {
                 nodes.range(id.step(0)..=id.step(Plan::MAIN)).chain(nodes.range(id..id.step(id.number() + AHEAD)));
             Some(Arc::new(kept.map(|(id, node)| (*id, node.clone())).collect()))
         };
-        reserved.into_iter().map(|job| job.map(|job| Successor { memory: Memory(around(job.id())), job })).collect()
+        reserved.into_iter().map(|job| job.map(|job| Successor { nearby: Nearby(around(job.id())), job })).collect()
     }
 
     /// `None` if nothing was written.
@@ -69,7 +69,7 @@ impl Queue {
         }
         graph.nodes.values_mut().for_each(Node::written);
         unused.append(&mut graph.nodes);
-        Ok(Some(self.with_memories(reserved, &unused)))
+        Ok(Some(self.with_nearby(reserved, &unused)))
     }
 }
 
@@ -77,12 +77,12 @@ impl Queue {
 fn work_out(reports: &[Arc<Report>], now: i64) -> Option<(Graph, Nodes)> {
     let (mut graph, mut unused, mut workflows) = (Graph::new(now), Nodes::new(), BTreeSet::new());
     for report in reports {
-        let (End::Done { result, added }, Some(memory)) = (&report.end, &report.memory.0) else { return None };
+        let (End::Done { result, added }, Some(nearby)) = (&report.end, &report.nearby.0) else { return None };
         let (id, root) = (report.claim.id, report.claim.id.step(0));
         if !added.is_empty() || !workflows.insert(root) {
             return None;
         }
-        unused.extend(memory.iter().map(|(id, node)| (*id, node.clone())));
+        unused.extend(nearby.iter().map(|(id, node)| (*id, node.clone())));
         graph.nodes.extend([unused.remove_entry(&root)?, unused.remove_entry(&id)?]);
         graph.end_attempt(report, State::Succeeded, result.clone(), None);
     }

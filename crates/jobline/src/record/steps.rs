@@ -4,7 +4,7 @@ use jobline_sql::{Query, query};
 use serde::Serialize;
 
 use super::State;
-use super::node::{Links, Tally};
+use super::tally::{Links, Tally};
 use crate::envelope::Envelope;
 use crate::{Error, JobId, Json, Queue, Result, When};
 

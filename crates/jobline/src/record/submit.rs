@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jobline_sql::{Rows, query};
 
 use super::birth::Birth;
-use super::node::{Count, Totals};
+use super::tally::{Count, Totals};
 use super::unit::Unit;
 use crate::bounds::{MAX_LIMITS, MAX_RESULT, check_key, check_size};
 use crate::flow::{Plan, Planned, Settings};

@@ -10,9 +10,9 @@ use jobline_sql::query;
 use super::graph::Graph;
 use super::node::Node;
 use super::unit::Unit;
-use super::{Claim, Memory, Report, State};
+use super::{Claim, Nearby, Report, State};
 use crate::envelope::Envelope;
-use crate::{JobId, Queue, Result};
+use crate::{JobId, Queue, Result, When};
 
 /// The turn of a reserved step. Any claim comes after it.
 pub(super) const RESERVED: i64 = -1;
@@ -20,7 +20,7 @@ pub(super) const RESERVED: i64 = -1;
 /// A reserved step, which the worker must put in the place of the one that it ended.
 pub(crate) struct Successor {
     pub job: Envelope,
-    pub memory: Memory,
+    pub nearby: Nearby,
 }
 
 /// Only the step with the next number can be a successor, as it is in a chain.
@@ -36,11 +36,19 @@ fn has_succeeded(step: &Node, copy: Claim) -> bool {
     step.status.state == State::Succeeded && copy.stands(step.status)
 }
 
+fn is_reserved(step: &Node) -> bool {
+    step.status.state == State::Running && step.status.turn == RESERVED
+}
+
 impl Graph {
     /// Returns the successor's copy, if this report has just queued one that can start at once in the same queue.
     pub fn reserve_successor(&mut self, report: &Report) -> Option<Envelope> {
         let (id, next) = (report.claim.id, next(report.claim.id).filter(|_| report.wants_successor)?);
-        self.nodes.get(&id).filter(|ended| ended.reported && has_succeeded(ended, report.claim))?;
+        let ended = self.nodes.get(&id).filter(|ended| ended.reported && has_succeeded(ended, report.claim))?;
+        // A retry of its parent would reopen it, and its copy could then no longer rescue the successor.
+        if ended.links.when == When::Finished {
+            return None;
+        }
         let node = self.nodes.get_mut(&next).filter(|node| node.needs_delivery() && node.status.due <= self.now)?;
         let follows = |job: &&Envelope| {
             job.lane().is_empty()
@@ -55,8 +63,14 @@ impl Graph {
     /// The successor that was to take the place of this copy, which has turned up again.
     pub fn stranded_successor(&self, copy: Claim) -> Option<JobId> {
         self.nodes.get(&copy.id).filter(|ended| has_succeeded(ended, copy))?;
-        let is_reserved = |node: &Node| node.status.state == State::Running && node.status.turn == RESERVED;
         next(copy.id).filter(|id| self.nodes.get(id).is_some_and(is_reserved))
+    }
+
+    /// The step after one that succeeded once its copy was lost. If it was reserved, its swap found nothing to replace.
+    pub fn successor_since_loss(&self, lost: JobId) -> Option<JobId> {
+        self.nodes.get(&lost).filter(|ended| ended.status.state == State::Succeeded)?;
+        let may_lack_a_copy = |node: &Node| node.status.state == State::Queued || is_reserved(node);
+        next(lost).filter(|id| self.nodes.get(id).is_some_and(may_lack_a_copy))
     }
 
     pub fn rescue_successor(&mut self, copy: Claim) {

@@ -95,10 +95,10 @@ impl<'a> Unit<'a> {
         // A small job that may be about to start comes along, which saves reading it again to deliver it.
         let select = query(
             "SELECT id, version, state, delivery, turn, attempts, due, stopped, links, tally,
-                    CASE WHEN state = 0 AND length(body) < 4096 THEN body END AS body
+                    CASE WHEN state = $1 AND length(body) < 4096 THEN body END AS body
              FROM jobline_steps WHERE id IN $list /*pg ORDER BY id FOR UPDATE*/",
         );
-        for row in select.list(ids).all::<Row>(self.sql()).await? {
+        for row in select.bind(State::Waiting).list(ids).all::<Row>(self.sql()).await? {
             self.graph.nodes.insert(row.id, row.into_node()?);
         }
         Ok(())

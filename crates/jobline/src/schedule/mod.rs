@@ -142,6 +142,7 @@ impl Schedules {
     /// Adds a schedule. Its progress is stored under its name.
     pub fn with(mut self, name: &str, schedule: Schedule) -> Result<Self> {
         check_name("the schedule", name)?;
+        check_name("the schedule's kind of job", &kind(name))?;
         match self.0.insert(name.into(), schedule) {
             Some(_) => Err(Error::Invalid(format!("two schedules are called {name:?}"))),
             None => Ok(self),

@@ -155,8 +155,8 @@ impl Task {
 
     fn report(&self, attempts: u32, job: Envelope, end: End) -> Report {
         let wants_successor = self.lease.successors.are_wanted() && self.crew.stopping().is_none();
-        let memory = self.run.0.reserved.clone().unwrap_or_default();
-        Report { claim: self.as_claim(), attempts, job, end, wants_successor, memory }
+        let nearby = self.run.0.reserved.clone().unwrap_or_default();
+        Report { claim: self.as_claim(), attempts, job, end, wants_successor, nearby }
     }
 
     /// Writes to SQL before the broker is told, so that a crash between the two loses nothing.

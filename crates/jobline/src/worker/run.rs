@@ -11,8 +11,8 @@ use crate::broker::Ask;
 use crate::clock::duration;
 use crate::envelope::{Envelope, Meta};
 use crate::flow::Plan;
-use crate::record::Memory;
-use crate::{DEFAULT, Error, Flow, JobError, JobId, Limit, Permit, Queue, Result, StepInfo};
+use crate::record::Nearby;
+use crate::{Error, Flow, JobError, JobId, Limit, Permit, Queue, Result, StepInfo};
 
 /// One attempt at one job. Clones are cheap.
 #[derive(Clone)]
@@ -25,7 +25,7 @@ pub(super) struct Attempt {
     /// By the broker's clock.
     pub leased_at: i64,
     /// Set if the record has reserved the job for this attempt, which then needs no claim.
-    pub reserved: Option<Memory>,
+    pub reserved: Option<Nearby>,
     pub timer: Mutex<Timer>,
     pub added: Mutex<Vec<Arc<Plan>>>,
     decided: AtomicBool,
@@ -39,7 +39,7 @@ impl Attempt {
 }
 
 impl Run {
-    pub(crate) fn new(queue: Queue, job: Envelope, leased_at: i64, reserved: Option<Memory>) -> Self {
+    pub(crate) fn new(queue: Queue, job: Envelope, leased_at: i64, reserved: Option<Nearby>) -> Self {
         let (meta, timer, added) = (job.meta(), Mutex::default(), Mutex::default());
         Self(Arc::new(Attempt { queue, job, meta, leased_at, reserved, timer, added, decided: AtomicBool::new(false) }))
     }
@@ -130,7 +130,7 @@ impl Run {
     /// Given any other limit, it only looks whether the key is on hold.
     pub async fn wait_for(&self, limit: &Limit) -> Result<Permit> {
         limit.check()?;
-        let broker = &self.queue().line(self.0.meta.connection.as_deref().unwrap_or(DEFAULT))?.broker;
+        let broker = &self.queue().line(self.0.meta.connection())?.broker;
         self.off_the_clock(async {
             loop {
                 match broker.permit(limit).await? {

@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use super::crew::lock;
 use crate::broker::{Ack, Parcel, Place};
 use crate::envelope::Ticket;
-use crate::record::{Memory, Successor};
+use crate::record::{Nearby, Successor};
 
 #[derive(Default)]
 pub(super) struct Successors {
     wanted: AtomicBool,
-    unsent: Mutex<HashMap<Ticket, Memory>>,
+    unsent: Mutex<HashMap<Ticket, Nearby>>,
 }
 
 impl Successors {
@@ -26,13 +26,13 @@ impl Successors {
     }
 
     /// What must take the place of the step before it.
-    pub fn send(&self, Successor { job, memory }: Successor) -> Parcel {
-        lock(&self.unsent).insert(job.ticket(), memory);
+    pub fn send(&self, Successor { job, nearby }: Successor) -> Parcel {
+        lock(&self.unsent).insert(job.ticket(), nearby);
         Parcel { job, place: Place::After(0) }
     }
 
     /// Those that have gone to the broker with `acks`.
-    pub fn sent_with(&self, acks: &[Ack]) -> HashMap<Ticket, Memory> {
+    pub fn sent_with(&self, acks: &[Ack]) -> HashMap<Ticket, Nearby> {
         let mut unsent = lock(&self.unsent);
         acks.iter().filter_map(|ack| unsent.remove_entry(&ack.again.as_ref()?.job.ticket())).collect()
     }

@@ -76,7 +76,7 @@ impl<W: Write> Writer<W> {
         let place = "(SELECT serial FROM chapters c WHERE c.id = n.read_chapter_id) AS read_chapter";
         let novel = query(format!("SELECT {NOVEL_COLUMNS}, {place} FROM novels n WHERE id = $1")).bind(id);
         let keys = query("SELECT key FROM novel_keys WHERE novel_id = $1 ORDER BY key").bind(id);
-        let keys: Vec<_> = keys.all(&db).await?.into_iter().map(|(key,)| key).collect();
+        let keys: Vec<_> = keys.column(&db).await?;
         // It may have been removed since the list was read.
         let Some(novel) = novel.optional::<NovelRecord>(&db).await? else { return Ok(()) };
         self.line(&Record::Novel(Box::new(NovelRecord { keys, ..novel })))?;

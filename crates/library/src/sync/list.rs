@@ -125,5 +125,5 @@ pub(super) async fn waiting(db: &Db, novel: NovelId) -> Result<Vec<ChapterId>> {
         "SELECT id FROM chapters WHERE novel_id = $1 AND due AND NOT tried AND NOT removed
             AND (text_id IS NOT NULL OR NOT hidden) ORDER BY position",
     );
-    Ok(waiting.bind(novel).all(db).await?.into_iter().map(|(id,)| id).collect())
+    Ok(waiting.bind(novel).column(db).await?)
 }

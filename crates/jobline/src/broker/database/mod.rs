@@ -67,7 +67,7 @@ impl DatabaseBroker {
 
     /// Adds jobs within a transaction on the same database, and commits it.
     pub async fn commit_with(&self, tx: Tx, parcels: &[Parcel]) -> Result<()> {
-        let mut write = Write::over(&self.store, tx, self.store.clock.now());
+        let mut write = Write::within(&self.store, tx).await?;
         write.place(&parcels.iter().collect::<Vec<_>>()).await?;
         write.commit().await
     }
@@ -170,8 +170,7 @@ impl Broker for DatabaseBroker {
     }
 
     async fn queue_names(&self) -> Result<Vec<String>> {
-        let names = query("SELECT name FROM jobline_queues").all(self.db()).await?;
-        Ok(names.into_iter().map(|(name,)| name).collect())
+        Ok(query("SELECT name FROM jobline_queues").column(self.db()).await?)
     }
 
     async fn status(&self, queue: &str) -> Result<QueueStatus> {

@@ -21,7 +21,10 @@ pub(super) struct Write<'a> {
 
 impl<'a> Write<'a> {
     pub async fn begin(store: &'a Store) -> Result<Self> {
-        let mut tx = store.db.begin_keyed().await?;
+        Self::within(store, store.db.begin_keyed().await?).await
+    }
+
+    pub async fn within(store: &'a Store, mut tx: Tx) -> Result<Self> {
         let now = store.now(&mut tx).await?;
         Ok(Self::over(store, tx, now))
     }
@@ -32,7 +35,7 @@ impl<'a> Write<'a> {
         Ok(now.map(|(now,)| Self::over(store, tx, now + store.clock.advanced())))
     }
 
-    pub fn over(store: &'a Store, tx: Tx, now: i64) -> Self {
+    fn over(store: &'a Store, tx: Tx, now: i64) -> Self {
         Self { store, tx, now, usages: HashMap::new(), limits_locked: false, woken: BTreeSet::new() }
     }
 

@@ -1,4 +1,4 @@
-//! The Redis broker. Each change is one script; `lua/common.lua` lists the keys.
+//! The Redis broker. Each change to jobs is one script; `lua/common.lua` lists the keys.
 
 mod address;
 mod arguments;

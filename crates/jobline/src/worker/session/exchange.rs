@@ -8,7 +8,7 @@ use crate::Result;
 use crate::broker::{Exchange, Leased, SLICE, SLICE_BYTES, Wait};
 use crate::clock::duration;
 use crate::envelope::{Envelope, Ticket, read_ticket};
-use crate::record::Memory;
+use crate::record::Nearby;
 use crate::worker::Until;
 use crate::worker::crew::{OUTAGE_PAUSE, lock};
 
@@ -100,7 +100,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn take_all(&mut self, leased: &Leased, mut successors: HashMap<Ticket, Memory>) {
+    fn take_all(&mut self, leased: &Leased, mut successors: HashMap<Ticket, Nearby>) {
         for job in &leased.jobs {
             let reserved = if successors.is_empty() { None } else { successors.remove(&job.ticket()) };
             self.take(job.clone(), leased.now, reserved);

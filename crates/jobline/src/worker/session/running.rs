@@ -10,7 +10,7 @@ use crate::Run;
 use crate::broker::Ack;
 use crate::envelope::Envelope;
 use crate::limit::takes_a_core;
-use crate::record::Memory;
+use crate::record::Nearby;
 use crate::worker::attempt::{MOST_CRASHES, Task, put_back};
 use crate::worker::crew::lock;
 
@@ -23,7 +23,7 @@ pub(super) struct Running {
 }
 
 impl Session<'_> {
-    pub(super) fn take(&mut self, job: Envelope, leased_at: i64, reserved: Option<Memory>) {
+    pub(super) fn take(&mut self, job: Envelope, leased_at: i64, reserved: Option<Nearby>) {
         self.caught_up = false;
         let run = Run::new(self.crew.queue.clone(), job, leased_at, reserved);
         if run.0.meta.crashes != MOST_CRASHES - 1 {

@@ -90,6 +90,11 @@ async fn every_address_of_a_book_gives_that_one_book() {
     assert_eq!(books().await, 1);
     setup.sync("http://www.ink.test/book.php?novelid=20").await.ok();
     assert_eq!(books().await, 2);
+
+    // The chapter's task went on as the book's, and leaves no hole in the list of tasks.
+    let server = setup.serve(&["--no-workers"]).await;
+    let all = server.get("/api/tasks").await;
+    assert_eq!((all.as_array().unwrap().len(), &server.get("/api/tasks?limit=3").await[2]), (5, &all[2]));
 }
 
 #[tokio::test]

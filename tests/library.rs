@@ -28,6 +28,10 @@ async fn a_reader_lists_searches_corrects_and_removes(setup: Setup) {
     assert!(setup.run(&["search", "walrus"]).await.ok().contains("Nothing was found"));
     setup.run(&["show", "walrus"]).await.fails("no novel `walrus`");
 
+    setup.run(&["edit", "1", "--title", "1984"]).await.ok();
+    setup.run(&["show", "19"]).await.fails("no novel 19");
+    setup.run(&["edit", "1984", "--title", ""]).await.ok();
+
     setup.run(&["unfollow", &chinese.url]).await.ok();
     setup.run(&["edit", "salt", "--title", "Brine", "--author", "G. Heron"]).await.ok();
     setup.run(&["hide", "brine", "2-3"]).await.ok();

@@ -68,3 +68,11 @@ async fn no_secret_shows_anywhere_while_everything_that_uses_one_fails() {
     assert_discreet("doctor", &format!("{:?}", setup.run(&["doctor"]).await));
     assert_discreet("the logs", &(server.process.stderr() + &worker.stderr()));
 }
+
+#[tokio::test]
+async fn doctor_counts_a_jobs_variables_as_secrets() {
+    let mut setup = Setup::embedded();
+    setup.configure(&format!("[jobs.mail]\ncommand = ['true']\nenv = {{ KEY = '{SECRET}' }}"));
+    std::fs::set_permissions(setup.path("config.toml"), PermissionsExt::from_mode(0o644)).unwrap();
+    assert!(setup.run(&["doctor"]).await.stdout.contains("every user can read the secrets"));
+}

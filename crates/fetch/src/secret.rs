@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
+use url::Url;
 
 /// Text that never prints.
 #[derive(Clone, PartialEq, Eq)]
@@ -18,6 +19,15 @@ impl Secret {
     /// The text itself.
     pub fn expose(&self) -> &str {
         &self.0
+    }
+
+    /// Reads an optional setting that must be an HTTP or HTTPS URL.
+    pub fn deserialize_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Self>, D::Error> {
+        let secret = Self::deserialize(deserializer)?;
+        match Url::parse(secret.expose()) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Some(secret)),
+            _ => Err(D::Error::custom("expected a URL that starts with http:// or https://")),
+        }
     }
 }
 

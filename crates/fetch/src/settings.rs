@@ -25,7 +25,7 @@ pub struct Settings {
     /// Requests in flight per host.
     pub connections: NonZeroU32,
     /// The URL of a proxy for every request.
-    #[serde(deserialize_with = "proxy")]
+    #[serde(deserialize_with = "Secret::deserialize_url")]
     pub proxy: Option<Secret>,
     /// Seconds of silence after which a request fails. A whole answer may take twice as long.
     pub timeout: NonZeroU32,
@@ -90,14 +90,6 @@ fn rate<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
 
 fn host_rate<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
     rate(deserializer).map(Some)
-}
-
-fn proxy<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Secret>, D::Error> {
-    let proxy = Secret::deserialize(deserializer)?;
-    match Url::parse(proxy.expose()) {
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Some(proxy)),
-        _ => Err(D::Error::custom("expected a URL that starts with http:// or https://")),
-    }
 }
 
 fn hosts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, HostSettings>, D::Error> {

@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use jobline::{JobError, Worker};
 
+use crate::notify::STALE_AFTER;
 use crate::{App, NOTIFICATIONS, Notice};
 
-/// Older news is not sent, so that a webhook that is set up late is not flooded.
-const STALE_AFTER: Duration = Duration::from_secs(24 * 3600);
 const TAKEN_AT_ONCE: u32 = 100;
 const LOOK_FOR_NEWS: Duration = Duration::from_secs(3);
 /// A sync exports its own novel. This catches the rest, such as a new folder or a file that was deleted.
@@ -38,10 +37,15 @@ impl App {
     pub async fn deliver_news(&self) -> Result<(), JobError> {
         if self.notify.webhook.is_some() {
             self.announce_news().await?;
-            let worker = Worker::new(&self.queue, self.jobs()).queues([NOTIFICATIONS]).stop_when_empty();
-            worker.grace(Duration::ZERO).run_until(tokio::time::sleep(PATIENCE)).await?;
+            self.send_notices().await?;
         }
         Ok(())
+    }
+
+    /// Sends the notices that wait, in place of a worker.
+    pub async fn send_notices(&self) -> jobline::Result<()> {
+        let worker = Worker::new(&self.queue, self.jobs()).queues([NOTIFICATIONS]).stop_when_empty();
+        worker.grace(Duration::ZERO).run_until(tokio::time::sleep(PATIENCE)).await.map(drop)
     }
 
     /// Queues a notice for each of the library's events, once.

@@ -2,7 +2,10 @@
 
 use std::num::NonZeroU32;
 
+use fetch::Request;
 use serde::Deserialize;
+use sources::Rules;
+use url::Url;
 
 /// Seconds before each retry.
 pub(crate) const RETRIES: [u32; 4] = [2, 60, 300, 1800];
@@ -32,13 +35,20 @@ impl Default for Settings {
             tasks_per_host: const { NonZeroU32::new(5).unwrap() },
             tasks: const { NonZeroU32::new(1000).unwrap() },
             max_list_pages: const { NonZeroU32::new(2000).unwrap() },
-            max_chapters: const { NonZeroU32::new(100_000).unwrap() },
+            max_chapters: const { NonZeroU32::new(library::MAX_CHAPTERS as u32).unwrap() },
             confirm_age: false,
         }
     }
 }
 
 impl Settings {
+    /// A GET, with what the site's rule calls for.
+    pub fn request(&self, rules: &Rules, url: &Url) -> Request {
+        let site = rules.site(url);
+        let cookie = site.age_cookie.filter(|_| self.confirm_age);
+        Request { cookie, delay: site.delay.unwrap_or_default(), ..Request::get(url.clone()) }
+    }
+
     pub(crate) fn too_many_chapters(&self) -> String {
         format!("the book is longer than the limit of {} chapters (`sync.max_chapters`)", self.max_chapters)
     }

@@ -26,11 +26,8 @@ impl<'a> Visit<'a> {
         Self { app, run, rules: app.rules.current(), pace: Pace::new(run) }
     }
 
-    /// A GET, with what the site's rule calls for.
     pub fn request(&self, url: &Url) -> Request {
-        let site = self.rules.site(url);
-        let cookie = site.age_cookie.filter(|_| self.app.settings.confirm_age);
-        Request { cookie, delay: site.delay.unwrap_or_default(), ..Request::get(url.clone()) }
+        self.app.settings.request(&self.rules, url)
     }
 
     pub async fn fetch(&self, request: &Request) -> Result<Response, Trouble> {

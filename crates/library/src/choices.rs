@@ -43,15 +43,6 @@ impl Library {
         let progress = if progress.is_nan() { 0.0 } else { progress.clamp(0.0, 1.0) };
         let place = query("UPDATE novels SET read_chapter_id = $2, read_progress = $3 WHERE id = $1");
         place.bind(novel).bind(chapter).bind(progress).run(&self.db).await?;
-        self.mark_read_to(novel, position).await
-    }
-
-    /// Makes none of a novel's chapters count as new.
-    pub async fn mark_read(&self, novel: NovelId) -> Result<()> {
-        self.mark_read_to(novel, i64::MAX).await
-    }
-
-    async fn mark_read_to(&self, novel: NovelId, position: i64) -> Result<()> {
         let mut tx = self.lock(novel).await?;
         let read = query("UPDATE chapters SET is_new = FALSE WHERE novel_id = $1 AND is_new AND position <= $2");
         match read.bind(novel).bind(position).run(&mut tx).await? {

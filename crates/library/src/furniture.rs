@@ -29,9 +29,8 @@ impl Library {
 
 /// Learns a locked novel's furniture anew, from chapters all through the book.
 pub(crate) async fn learn(tx: &mut Tx, novel: NovelId) -> Result<()> {
-    let shown = query("SELECT text_id FROM chapters WHERE novel_id = $1 AND text_id IS NOT NULL ORDER BY position");
-    let shown: Vec<(_,)> = shown.bind(novel).all(&mut *tx).await?;
-    let sample = shown.iter().step_by(shown.len().div_ceil(SAMPLE).max(1)).map(|(id,)| *id).collect();
+    let shown = versions::shown(&mut *tx, novel).await?;
+    let sample = shown.iter().step_by(shown.len().div_ceil(SAMPLE).max(1)).copied().collect();
     let bodies = versions::bodies(&mut *tx, sample).await?;
     let documents = bodies.into_values().map(|body| versions::parse(&body)).collect::<Result<Vec<_>>>()?;
     let furniture = Some(sources::Furniture::learn(&documents)).filter(|furniture| !furniture.is_empty());

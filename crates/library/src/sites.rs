@@ -18,7 +18,7 @@ pub struct FailingSite {
 impl Library {
     /// The sites that could be read once, and seem to have changed or gone.
     pub async fn failing_sites(&self) -> Result<Vec<FailingSite>> {
-        // Every daemon asks this three times a minute, so it reads only two indexes and the unreadable novels.
+        // This is asked three times a minute, so it reads only two indexes and the unreadable novels.
         let followed = "next_check_at IS NOT NULL AND synced_at IS NOT NULL";
         let select = query(format!(
             "SELECT host, failing, why FROM (

@@ -57,6 +57,12 @@ impl Library {
     }
 }
 
+/// The versions that a novel's chapters show, in order.
+pub(crate) async fn shown(target: impl Into<Target<'_>>, novel: NovelId) -> Result<Vec<VersionId>> {
+    let select = query("SELECT text_id FROM chapters WHERE novel_id = $1 AND text_id IS NOT NULL ORDER BY position");
+    Ok(select.bind(novel).column(target).await?)
+}
+
 /// The stored form of those of these versions that exist.
 pub(crate) async fn bodies(target: impl Into<Target<'_>>, ids: Vec<VersionId>) -> Result<HashMap<VersionId, Vec<u8>>> {
     let bodies =

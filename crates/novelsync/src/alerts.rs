@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use jobline::Seconds;
 use jobline::alerts::{Thresholds, Trouble};
-use jobline::{Seconds, Worker};
 use jobs::{App, NOTIFICATIONS, Notice};
 use serde::Deserialize;
 
@@ -76,8 +76,7 @@ async fn send_stranded_notices(app: &App) -> Result<()> {
     let waiting =
         queues.iter().any(|queue| queue.name == NOTIFICATIONS && queue.ready + queue.parked + queue.delayed > 0);
     if waiting && !workers.iter().any(|worker| worker.serves(NOTIFICATIONS)) {
-        let worker = Worker::new(&app.queue, app.jobs()).queues([NOTIFICATIONS]).stop_when_empty();
-        worker.run_until(std::future::pending()).await?;
+        app.send_notices().await?;
     }
     Ok(())
 }

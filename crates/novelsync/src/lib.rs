@@ -15,7 +15,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// It serves SQLite too. The C library's allocator took an eighth of a sync's time, and gave little memory back.
+/// It is faster than the C library's allocator, and gives memory back. It serves SQLite too.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

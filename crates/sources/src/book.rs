@@ -48,17 +48,8 @@ impl Rules {
             _ if let Some(first) = reading.url_for(&[Role::Start]) => Layout::NextLinks(first),
             _ if is_story && !follow_up.counts_chapters => {
                 report.decide("list", "a work on one page");
-                let title = book.info.title.clone();
                 list = List::default();
-                book.list.chapters.push(ChapterLink {
-                    title,
-                    url: page.url.clone(),
-                    volume: None,
-                    stamp: None,
-                    locked: false,
-                });
-                book.info.status =
-                    Some(book.info.status).filter(|status| *status != Status::Unknown).unwrap_or(Status::Finished);
+                make_one_page_work(&mut book, page.url);
                 Layout::Listed
             }
             _ => {
@@ -68,13 +59,7 @@ impl Rules {
         };
         note_doubts(&reading, &list, &book.list.more, &mut report);
         book.list.chapters.append(&mut list.chapters);
-        // A download page labels its link with the file's name.
-        if let [only] = &mut book.list.chapters[..]
-            && only.url.path().ends_with(&only.title)
-            && only.title.contains(".htm")
-        {
-            only.title.clone_from(&book.info.title);
-        }
+        name_lone_download(&mut book);
         BookPage { report, ..book }
     }
 
@@ -92,6 +77,24 @@ impl Rules {
         }
         note_doubts(&reading, &list, &more, &mut report);
         (ListPage { chapters: list.chapters, newest_first: list.newest_first, more, detour: None }, report)
+    }
+}
+
+fn make_one_page_work(book: &mut BookPage, url: &Url) {
+    let title = book.info.title.clone();
+    book.list.chapters.push(ChapterLink { title, url: url.clone(), volume: None, stamp: None, locked: false });
+    if book.info.status == Status::Unknown {
+        book.info.status = Status::Finished;
+    }
+}
+
+/// A download page labels its link with the file's name.
+fn name_lone_download(book: &mut BookPage) {
+    if let [only] = &mut book.list.chapters[..]
+        && only.url.path().ends_with(&only.title)
+        && only.title.contains(".htm")
+    {
+        only.title.clone_from(&book.info.title);
     }
 }
 

@@ -83,7 +83,7 @@ impl<'a> Reading<'a> {
     pub fn is_matter(&self, line: &Line) -> bool {
         let node = &self.tree[line.start()];
         // A name like "sidebar-layout" on a wrapper of the whole page says nothing of one line.
-        let wraps_page = self.tree.span(node.chrome).len() * 2 > self.tree.nodes.len();
-        node.hidden == 0 && !node.in_comments && wraps_page
+        let wraps_page = || self.tree.span(node.chrome).len() * 2 > self.tree.nodes.len();
+        node.hidden == 0 && !node.in_comments && (node.chrome == 0 || wraps_page())
     }
 }

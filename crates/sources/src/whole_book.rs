@@ -89,15 +89,15 @@ impl Furniture {
         self.removed.is_empty() && self.noted.is_empty()
     }
 
-    /// Takes the furniture out of a chapter's story, unless that is all of it. Returns whether anything changed.
-    pub fn strip(&self, chapter: &mut Document) -> bool {
+    /// Takes the furniture out of a chapter's story, unless that is all of it.
+    pub fn strip(&self, chapter: &mut Document) {
         let length = chapter.body.len();
         let keys: Vec<String> =
             chapter.body.iter().map(|block| line(block).map(|text| letters(&text)).unwrap_or_default()).collect();
         let is_noted = |at: usize| is_at_edge(at, length) && self.noted.contains(&keys[at]);
         let count = (0..length).filter(|&at| is_noted(at) || self.removed.contains(&keys[at])).count();
         if count == 0 || count == length {
-            return false;
+            return;
         }
         for (at, block) in std::mem::take(&mut chapter.body).into_iter().enumerate() {
             match is_noted(at) {
@@ -107,7 +107,6 @@ impl Furniture {
                 false => chapter.body.push(block),
             }
         }
-        true
     }
 }
 

@@ -41,6 +41,16 @@ pub fn key(text: &str) -> String {
     text.chars().map(fold).filter(|character| character.is_alphanumeric()).collect()
 }
 
+/// A page title's pieces: the book, the author, the site and so on.
+pub fn title_parts(title: &str) -> impl Iterator<Item = &str> + Clone {
+    title.split(['|', '_', '｜']).flat_map(|part| part.split(" - ")).flat_map(|part| part.split(" – ")).map(str::trim)
+}
+
+/// The sum of the points whose evidence holds.
+pub fn score(evidence: &[(bool, i32)]) -> i32 {
+    evidence.iter().filter(|(holds, _)| *holds).map(|(_, points)| points).sum()
+}
+
 pub fn ends_sentence(text: &str) -> bool {
     text.ends_with(['.', '!', '?', '"', '”', '’', '…', '。', '！', '？', '」', '』'])
 }

@@ -97,5 +97,5 @@ async fn start_all(api: &Api, urls: Vec<String>, recheck: bool) -> Accepted<Vec<
 }
 
 fn options(recheck: bool) -> SyncOptions {
-    SyncOptions { recheck: if recheck { usize::MAX } else { 0 }, ..SyncOptions::default() }
+    SyncOptions { recheck, ..SyncOptions::default() }
 }

@@ -26,7 +26,7 @@ const LAST_OUTPUT: Duration = Duration::from_secs(2);
 pub(crate) struct Command {
     words: Vec<String>,
     dir: Option<PathBuf>,
-    env: BTreeMap<String, Private>,
+    pub(super) env: BTreeMap<String, Private>,
     has_result: bool,
 }
 

@@ -94,6 +94,12 @@ impl Kind {
         (!command.is_installed()).then(|| command.program())
     }
 
+    /// Whether it has a webhook or variables, any of which may be a secret.
+    pub fn has_secrets(&self) -> bool {
+        let Action::Command(command) = &*self.action else { return true };
+        !command.env.is_empty()
+    }
+
     async fn run(self, run: Run) -> JobResult {
         let input = if self.with_parents { with_parents(&run).await? } else { run.payload().to_vec() };
         match &*self.action {

@@ -10,13 +10,14 @@ use library::Event;
 use reqwest::StatusCode;
 use reqwest::header::RETRY_AFTER;
 use serde::{Deserialize, Serialize};
-use url::Url;
 
 pub use self::forms::NotifyFormat;
 use crate::App;
 
 /// The queue that notices wait on.
 pub const NOTIFICATIONS: &str = "notifications";
+/// Older news is not sent, so that a webhook that is set up late or is long busy is not flooded.
+pub(crate) const STALE_AFTER: Duration = Duration::from_secs(24 * 3600);
 const LONGEST_PAUSE: u64 = 3600;
 
 /// Where notices go.
@@ -24,18 +25,10 @@ const LONGEST_PAUSE: u64 = 3600;
 #[serde(default, deny_unknown_fields)]
 pub struct NotifySettings {
     /// Without one, nothing is sent. It holds the service's secret.
-    #[serde(deserialize_with = "http_url")]
+    #[serde(deserialize_with = "Secret::deserialize_url")]
     pub webhook: Option<Secret>,
     /// By default, the webhook's host decides.
     pub format: Option<NotifyFormat>,
-}
-
-fn http_url<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Secret>, D::Error> {
-    let secret = Secret::deserialize(deserializer)?;
-    let is_http = Url::parse(secret.expose()).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
-    is_http
-        .then_some(Some(secret))
-        .ok_or_else(|| serde::de::Error::custom("expected a URL that starts with https:// or http://"))
 }
 
 /// Something to tell a person. All of it is plain text.
@@ -77,7 +70,11 @@ impl Job for Notice {
     type Context = App;
 
     fn options(&self) -> Options {
-        Options::new().queue(NOTIFICATIONS).tries(6).backoff(Backoff::seconds([5, 60, 300, 1800, 7200]))
+        Options::new()
+            .queue(NOTIFICATIONS)
+            .tries(6)
+            .backoff(Backoff::seconds([5, 60, 300, 1800, 7200]))
+            .retry_for(STALE_AFTER)
     }
 
     async fn run(&self, app: &App, _: &Run) -> JobResult {

@@ -64,13 +64,20 @@ impl Tasks<'_> {
     }
 
     async fn select(self, finished: Option<bool>, before: Option<JobId>, limit: u32) -> Result<Vec<Task>, Error> {
-        let filter = WorkflowFilter { name: Some(NAME.into()), before, limit: Some(limit), finished };
+        let mut filter = WorkflowFilter { name: Some(NAME.into()), before, limit: Some(limit), finished };
         let mut tasks = Vec::new();
-        for workflow in self.0.queue.workflows(&filter).await? {
-            let findings = Findings::load(&self.0.queue, workflow.id).await?;
-            if findings.as_ref().is_none_or(|findings| findings.continued_as.is_none()) {
-                tasks.push(self.describe(workflow, findings).await?);
+        // A task that went on as another is left out, so a page may take several reads.
+        while filter.limit > Some(0) {
+            let workflows = self.0.queue.workflows(&filter).await?;
+            let Some(last) = workflows.last() else { break };
+            filter.before = Some(last.id);
+            for workflow in workflows {
+                let findings = Findings::load(&self.0.queue, workflow.id).await?;
+                if findings.as_ref().is_none_or(|findings| findings.continued_as.is_none()) {
+                    tasks.push(self.describe(workflow, findings).await?);
+                }
             }
+            filter.limit = Some(limit - tasks.len() as u32);
         }
         Ok(tasks)
     }

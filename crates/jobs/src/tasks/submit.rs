@@ -14,8 +14,8 @@ const LONGEST_KEY: usize = 400;
 /// How to sync.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct SyncOptions {
-    /// How many stored chapters to fetch again in search of edits, those fetched longest ago first.
-    pub recheck: usize,
+    /// Whether to fetch the stored chapters again too, in search of edits.
+    pub recheck: bool,
     /// Whether someone waits at a terminal. Such a task does not queue behind the others of its host.
     pub foreground: bool,
 }
@@ -43,7 +43,11 @@ impl Tasks<'_> {
     /// The same, with options.
     pub async fn submit_with(self, url: &str, options: SyncOptions) -> Result<Submitted, Error> {
         let url = parse_url(url).map_err(|error| Error::BadUrl(error.to_string()))?;
-        let pass = Pass { since: self.0.library.now().0, trusted_before: 0, recheck: options.recheck };
+        let pass = Pass {
+            since: self.0.library.now().0,
+            trusted_before: 0,
+            recheck: if options.recheck { usize::MAX } else { 0 },
+        };
         let first = SyncTask::new(self.0.rules.current().book_url(&url), pass);
         self.start(SyncTask { foreground: options.foreground, ..first }).await
     }

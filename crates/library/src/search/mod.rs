@@ -3,6 +3,8 @@
 mod index;
 mod phrases;
 
+use std::collections::HashSet;
+
 use jobline_sql::{Rows, query};
 use serde::Serialize;
 
@@ -67,9 +69,8 @@ impl Library {
         let Some(phrases) = Phrases::parse(checked_query(search)?) else { return Ok(Vec::new()) };
         let mut candidates = index::candidates(&self.db, &phrases.signature()).await?;
         if let Some(novel) = novel {
-            let shown = query("SELECT text_id FROM chapters WHERE novel_id = $1 AND text_id IS NOT NULL ORDER BY 1");
-            let shown = shown.bind(novel).all(&self.db).await?;
-            candidates.retain(|id| shown.binary_search(&(*id,)).is_ok());
+            let shown: HashSet<_> = versions::shown(&self.db, novel).await?.into_iter().collect();
+            candidates.retain(|id| shown.contains(id));
         }
         let mut hits = Vec::new();
         for batch in candidates.chunks(BATCH) {

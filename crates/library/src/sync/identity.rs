@@ -11,7 +11,7 @@ use crate::fingerprint::Prepared;
 use crate::library::{MAX_KEY_BYTES, recount_and_commit};
 use crate::novels::{COLUMNS, index_names};
 use crate::words::letters;
-use crate::{Error, Library, Novel, NovelId, Result};
+use crate::{Error, Library, Novel, NovelId, Result, versions};
 
 /// What a site says of a novel.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -51,9 +51,8 @@ impl Library {
     /// Whether this is the text of one of the novel's chapters, or an edit of one.
     pub async fn recognises(&self, novel: NovelId, document: &Document) -> Result<bool> {
         let (texts, given) = (load_texts(&self.db, novel).await?, Prepared::new(document)?);
-        let shown = query("SELECT text_id FROM chapters WHERE novel_id = $1 AND text_id IS NOT NULL");
-        let shown: Vec<(_,)> = shown.bind(novel).all(&self.db).await?;
-        let likeness = Likeness::new(shown.iter().filter_map(|(id,)| texts.get(id)).enumerate());
+        let shown = versions::shown(&self.db, novel).await?;
+        let likeness = Likeness::new(shown.iter().filter_map(|id| texts.get(id)).enumerate());
         Ok(!likeness.same(given.print).is_empty() || likeness.similar(&given.sketch).is_some())
     }
 

@@ -1,16 +1,17 @@
 //! `novelsync inspect`.
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
-use fetch::{Fetcher, Gate, Pause, Request};
+use anyhow::{Result, bail};
+use fetch::{Fetcher, Gate, Pause};
 use jobs::RuleFolder;
 use serde_json::{Value, json};
 use sources::{Layout, Listed, MAX_PAGE_BYTES, More, Page, Report, Rules};
 use url::Url;
 
+use super::read_file::read_file;
 use crate::config::Config;
 
 #[derive(clap::Args)]
@@ -46,9 +47,7 @@ pub async fn run(args: Args, config: Config) -> Result<()> {
         Some(url) => (fetch::parse_url(url)?, None, read_file(Path::new(&args.page), MAX_PAGE_BYTES)?),
         None if Path::new(&args.page).is_file() => bail!("a saved page needs --url, the address that it came from"),
         None => {
-            let url = fetch::parse_url(&args.page)?;
-            let cookie = rules.site(&url).age_cookie.filter(|_| config.sync.confirm_age);
-            let request = Request { cookie, ..Request::get(url) };
+            let request = config.sync.request(&rules, &fetch::parse_url(&args.page)?);
             let response = Fetcher::new(config.fetch).fetch(&request, &Alone::default()).await?;
             (response.url, response.content_type, response.body)
         }
@@ -63,14 +62,6 @@ pub async fn run(args: Args, config: Config) -> Result<()> {
     found["rule"] = json!(report.rule);
     found["decided_by"] = report.decisions.into_iter().map(|decision| (decision.part, decision.by)).collect();
     Ok(writeln!(std::io::stdout(), "{found:#}")?)
-}
-
-/// One byte past the limit is enough for the file to be refused later.
-pub(super) fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
-    read.with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(bytes)
 }
 
 fn book(rules: &Rules, page: Page) -> (Value, Report) {

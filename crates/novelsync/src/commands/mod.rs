@@ -5,6 +5,7 @@ mod doctor;
 mod inspect;
 mod library;
 mod manuals;
+mod read_file;
 mod schedule;
 mod serve;
 mod sites;

@@ -7,7 +7,7 @@ use jobline::cli::Output;
 use jobs::RuleFolder;
 use sources::{MAX_RULE_BYTES, Rules};
 
-use super::inspect::read_file;
+use super::read_file::read_file;
 use crate::config::Config;
 
 #[derive(clap::Subcommand)]

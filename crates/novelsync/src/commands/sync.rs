@@ -27,8 +27,7 @@ pub async fn run(args: Args, config: Config) -> Result<()> {
     check_writable(if is_folder { &out } else { out.parent().unwrap_or(&out) })?;
 
     let app = wiring::open(&config).await?;
-    let recheck = if args.recheck { usize::MAX } else { 0 };
-    let task = foreground::with_worker(&app, foreground::sync(&app, &args.url, recheck)).await?;
+    let task = foreground::with_worker(&app, foreground::sync(&app, &args.url, args.recheck)).await?;
     if let Some(id) = task.novel_id.filter(|_| task.error.is_none()) {
         let novel = app.library.novel(id).await?;
         if novel.chapters > 0 {

@@ -59,10 +59,14 @@ impl Layers {
         }
         serde_path_to_error::deserialize(self.table).map_err(|error| {
             let key = error.path().to_string();
-            let variable = self.variables.iter().find(|(set, _)| key.starts_with(set) || set.starts_with(&key));
+            let variable = self.variables.iter().find(|(set, _)| is_within(&key, set) || is_within(set, &key));
             anyhow!("{}: `{key}`: {}", variable.map_or(&self.file, |(_, name)| name), error.inner().message())
         })
     }
+}
+
+fn is_within(key: &str, outer: &str) -> bool {
+    key.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
 fn lowercase(table: &mut Table, path: &str) {

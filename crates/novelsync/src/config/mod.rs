@@ -61,6 +61,8 @@ impl Config {
             config.redis_url.is_none() || config.database_url.is_some(),
             "`redis_url` needs `database_url` too: everything that shares a Redis must share a database"
         );
+        let most = library::MAX_CHAPTERS;
+        ensure!(config.sync.max_chapters.get() as usize <= most, "`sync.max_chapters` may be at most {most}");
         config.check_queue()?;
         Ok(config)
     }

@@ -76,6 +76,7 @@ fn a_mistake_is_named_and_no_secret_is_repeated() {
         (r#"data_dir = "C:\Users\31337""#, None, "'single quotes'"),
         ("\ntoken = \"31337", None, "line 2, `token`"),
         ("", Some(("NOVELSYNC_FETCH__TIMEOUT", "soon")), "NOVELSYNC_FETCH__TIMEOUT"),
+        ("sync.tasks_per_host = 0", Some(("NOVELSYNC_SYNC__TASKS", "5")), "my.toml: `sync.tasks_per_host`"),
         ("", Some(("NOVELSYNC_LOG_LEVEL", "debug")), "NOVELSYNC_LOG_LEVEL"),
         ("", Some(("NOVELSYNC_PROXY", "http://me:31337@proxy")), "NOVELSYNC_PROXY"),
         ("", Some(("NOVELSYNC_DATABASE_URI", "postgres://me:31337@db")), "NOVELSYNC_DATABASE_URI"),

@@ -41,7 +41,7 @@ pub async fn with_worker<T>(app: &App, work: impl Future<Output = Result<T>>) ->
 
 /// Syncs one novel and shows the progress, until the task ends or has only distant retries left.
 /// Ctrl-C cancels a task that this call started, so that it does not go on behind the next command.
-pub async fn sync(app: &App, url: &str, recheck: usize) -> Result<Task> {
+pub async fn sync(app: &App, url: &str, recheck: bool) -> Result<Task> {
     let mut interrupted = Box::pin(jobline::shutdown_signal()?);
     let tasks = app.tasks();
     loop {

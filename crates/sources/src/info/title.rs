@@ -7,7 +7,7 @@ use crate::address;
 use crate::html::collapse;
 use crate::links::role_of_label;
 use crate::reading::Reading;
-use crate::words::{Pattern, key, pattern};
+use crate::words::{Pattern, key, pattern, score, title_parts};
 
 /// What sites add after a title.
 static TRAILER: Pattern = pattern!(
@@ -23,7 +23,7 @@ pub fn find(reading: &Reading, linked_data: &Json) -> Finding<String> {
     let tree = &reading.tree;
     let declared = tree.meta(&["og:novel:book_name", "og:novel:novel_name"]).or(linked_data["name"].as_str());
     // Some sites fill that field with the whole page title, sales talk included.
-    let is_padded = |title: &str| title == tree.title && parts(title).count() > 1;
+    let is_padded = |title: &str| title == tree.title && title_parts(title).count() > 1;
     let declared = declared.filter(|title| !is_padded(title)).map(|title| clean(&unescaped(title)));
     let declared = declared.filter(|title| !title.is_empty()).map(|title| (title, "declared by the page"));
     let page_titles: Vec<&str> = tree.meta(&["og:title"]).into_iter().chain([&*tree.title]).collect();
@@ -36,7 +36,7 @@ pub fn find(reading: &Reading, linked_data: &Json) -> Finding<String> {
     let from_page_title = || {
         let mut titles = page_titles
             .iter()
-            .flat_map(|title| parts(title))
+            .flat_map(|title| title_parts(title))
             .map(|part| clean(part.split(" by ").next().unwrap_or(part)))
             .filter(|title| !title.is_empty());
         titles.clone().find(|title| !is_home(title) && !names_a_chapter(title)).or(titles.next())
@@ -63,16 +63,11 @@ fn clean(text: &str) -> String {
     unwrapped.unwrap_or(&bare).to_owned()
 }
 
-/// A page title's pieces: the book, the author, the site and so on.
-fn parts(title: &str) -> impl Iterator<Item = &str> + Clone {
-    title.split(['|', '_', '｜']).flat_map(|part| part.split(" - ")).flat_map(|part| part.split(" – ")).map(str::trim)
-}
-
 fn heading(reading: &Reading, page_titles: &[&str]) -> Option<String> {
     let tree = &reading.tree;
     let keys: Vec<String> = page_titles.iter().map(|title| key(title)).collect();
     let site_names = [tree.meta(&["og:site_name"]).map(key), Some(key(address::site_name(&tree.url)))];
-    let last_part = parts(&tree.title).skip(1).last().map(key);
+    let last_part = title_parts(&tree.title).skip(1).last().map(key);
     // A list's own page links up to its book by the book's name.
     let links_up = |index: usize| {
         let url = (tree[index].link == index).then(|| tree.resolve(tree[index].attr("href"))).flatten();
@@ -116,15 +111,14 @@ fn heading(reading: &Reading, page_titles: &[&str]) -> Option<String> {
             (node.tag() == "h1", 4),
             (links_up(index), if position.is_some() { 1 } else { 5 }),
             (node.is_heading() || node.marks.title, 1),
-            (page_titles.iter().any(|page| parts(page).any(|part| key(part) == title_key)), 1),
+            (page_titles.iter().any(|page| title_parts(page).any(|part| key(part) == title_key)), 1),
             (node.hidden > 0, -1),
             (is_site, -10),
             (last_part.as_ref() == Some(&title_key), -5),
             (node.is_named(&["author", "writer"]), -5),
             (names_a_chapter(&title), -10),
         ];
-        let score: i32 = evidence.iter().filter(|(holds, _)| *holds).map(|(_, points)| points).sum();
-        Some((score, position.map_or(0, |_| title_key.len()), std::cmp::Reverse(index), title))
+        Some((score(&evidence), position.map_or(0, |_| title_key.len()), std::cmp::Reverse(index), title))
     });
     scored.max().filter(|(score, ..)| *score >= 5).map(|(.., title)| title)
 }

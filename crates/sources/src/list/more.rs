@@ -48,27 +48,11 @@ pub fn follow_up(reading: &Reading, list: &List, request: Option<&ListRequest>, 
         let is_open = request.is_none() && !matches!(completeness, Completeness::Whole);
         let ruled = ruled_request(reading, &get)
             .filter(|_| is_open && (is_partial || reading.rule.list.excerpt || !list.is_ruled));
-        let roles: &[Role] = match is_partial || !list.is_sure || list.chapters.len() <= TASTE && !list.is_ruled {
-            true => &[Role::FullIndex, Role::Index],
-            false => &[Role::FullIndex],
-        };
-        let leads_on = |url: &Url| {
-            !list.contains(url)
-                && url.path() != "/"
-                && (is_partial
-                    || !address::is_above(url, &reading.tree.url) && (!list.is_sure || family::names_book(book, url)))
-        };
-        let linked = || {
-            reading
-                .links_for(roles)
-                .filter(|_| is_open)
-                .take(20)
-                .filter_map(|link| link.local_url(&reading.tree))
-                .find(leads_on)
-        };
         match (ruled, completeness) {
             (Some(request), _) => (More::Instead(request), "rule: list.request"),
-            _ if let Some(url) = linked() => (More::Instead(get(url)), "link to the table of contents"),
+            _ if is_open && let Some(url) = link_to_contents(reading, list, is_partial) => {
+                (More::Instead(get(url)), "link to the table of contents")
+            }
             (None, Completeness::Partial(sign)) if !list.chapters.is_empty() => {
                 let message = format!(
                     "the list looks incomplete, as {sign}, and no link leads to the rest; a rule can name the request that loads it"
@@ -91,6 +75,21 @@ pub fn follow_up(reading: &Reading, list: &List, request: Option<&ListRequest>, 
         earlier: pager.earlier,
         counts_chapters: list.chapters.is_empty() && completeness::stated_count(reading, list) > Some(1),
     }
+}
+
+/// A link from the book's page to a list that may be fuller than the one on it.
+fn link_to_contents(reading: &Reading, list: &List, is_partial: bool) -> Option<Url> {
+    let book = &reading.tree.url;
+    let roles: &[Role] = match is_partial || !list.is_sure || list.chapters.len() <= TASTE && !list.is_ruled {
+        true => &[Role::FullIndex, Role::Index],
+        false => &[Role::FullIndex],
+    };
+    let leads_on = |url: &Url| {
+        !list.contains(url)
+            && url.path() != "/"
+            && (is_partial || !address::is_above(url, book) && (!list.is_sure || family::names_book(book, url)))
+    };
+    reading.links_for(roles).take(20).filter_map(|link| link.local_url(&reading.tree)).find(leads_on)
 }
 
 fn by_next_links(reading: &Reading, list: &List) -> Option<Detour> {

@@ -8,7 +8,7 @@ use crate::address;
 use crate::html::collapse;
 use crate::numbers::{chapter_number, is_chapter_title};
 use crate::reading::Reading;
-use crate::words::{Pattern, ends_sentence, key, pattern};
+use crate::words::{Pattern, ends_sentence, key, pattern, score, title_parts};
 
 /// How many lines at the top of a text may repeat its title.
 const TOP_LINES: usize = 4;
@@ -101,12 +101,12 @@ fn heading(reading: &Reading, story: &Story, listed: Option<&str>) -> Option<Str
                 -5,
             ),
         ];
-        Some((evidence.iter().filter(|(holds, _)| *holds).map(|(_, points)| points).sum::<i32>(), index, title))
+        Some((score(&evidence), index, title))
     });
     scored.filter(|(score, ..)| *score > 1).max().map(|(.., title)| title)
 }
 
 fn from_page_title(title: &str) -> String {
-    let mut parts = title.split(['|', '_', '｜']).flat_map(|part| part.split(" - ")).map(str::trim);
+    let mut parts = title_parts(title);
     parts.clone().find(|part| is_chapter_title(part)).or(parts.next()).unwrap_or_default().to_owned()
 }

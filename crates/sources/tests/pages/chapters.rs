@@ -172,6 +172,15 @@ fn cleaning_leaves_the_story_s_own_words() {
 }
 
 #[test]
+fn without_a_heading_the_title_is_the_part_of_the_page_title_that_names_a_chapter() {
+    assert_all([" | ", "_", " - ", " – "].map(|between| {
+        let title = ["Salt Road", "Chapter 5", "Inkwell"].join(between);
+        let page = format!("<title>{title}</title><div id='text'>{}</div>", paragraphs(&EN));
+        (between, chapter("https://a.example/n/77/5.html", &page).title, "Chapter 5".to_owned())
+    }));
+}
+
+#[test]
 fn the_title_is_not_repeated_in_the_text() {
     let cases = [
         ("spaced differently", "第五章 雾", "第五章　雾", false),

@@ -1,13 +1,13 @@
 //! `follow`, `unfollow`, `edit`, `hide`, `unhide` and `remove`.
 
-use std::io::Read;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use jobline::cli::count;
 use library::{MAX_IMAGE_BYTES, Novel};
 
 use super::{Shelf, label};
+use crate::commands::read_file::read_file;
 
 #[derive(clap::Args)]
 pub struct Novels {
@@ -56,11 +56,7 @@ impl Edit {
     pub(super) async fn run(self, shelf: Shelf<'_>) -> Result<()> {
         let (library, id) = (&shelf.library, shelf.find(&self.novel).await?.id);
         if let Some(path) = &self.cover {
-            let mut bytes = Vec::new();
-            let read = std::fs::File::open(path)
-                .and_then(|file| file.take(MAX_IMAGE_BYTES as u64 + 1).read_to_end(&mut bytes));
-            read.with_context(|| format!("cannot read {}", path.display()))?;
-            library.set_cover(id, Some(bytes)).await?;
+            library.set_cover(id, Some(read_file(path, MAX_IMAGE_BYTES)?)).await?;
         } else if self.site_cover {
             library.set_cover(id, None).await?;
         }

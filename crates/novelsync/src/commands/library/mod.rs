@@ -1,22 +1,20 @@
 //! The commands that read and change the library.
 
+mod backup;
 mod choices;
 mod export;
 mod reading;
 mod revisions;
+mod shelf;
 mod syncing;
 mod url_file;
 
-use std::path::PathBuf;
-
-use anyhow::{Result, bail};
-use jobline::cli::{Output, count};
-use jobs::RuleFolder;
-use library::{Chapter, ExportOptions, Library, Novel, NovelId, NovelQuery};
+use anyhow::Result;
+use jobline::cli::Output;
 
 pub use self::export::is_folder;
+use self::shelf::{Shelf, label};
 use crate::config::Config;
-use crate::wiring;
 
 /// A command's own arguments, and `--json`.
 #[derive(clap::Args)]
@@ -58,15 +56,9 @@ pub enum Command {
     /// Delete novels with all their text, after asking
     Remove(With<choices::Remove>),
     /// Write the whole library to one file
-    Backup(With<File>),
+    Backup(With<backup::File>),
     /// Add the novels of a backup to the library
-    Restore(With<File>),
-}
-
-#[derive(clap::Args)]
-pub struct File {
-    /// The backup, such as library.jsonl.gz
-    file: PathBuf,
+    Restore(With<backup::File>),
 }
 
 impl Command {
@@ -90,90 +82,4 @@ impl Command {
             Self::Restore(With { args, output }) => args.restore(open(output).await?).await,
         }
     }
-}
-
-impl File {
-    async fn backup(self, shelf: Shelf<'_>) -> Result<()> {
-        let report = shelf.library.backup(&self.file).await?;
-        let (novels, texts) = (count(report.novels as u64, "novel"), count(report.texts as u64, "text"));
-        Ok(shelf.output.print(&report, |_| format!("Wrote {} ({novels}, {texts})", self.file.display()))?)
-    }
-
-    async fn restore(self, shelf: Shelf<'_>) -> Result<()> {
-        let report = shelf.library.restore(&self.file).await?;
-        shelf.output.print(&report, |report| {
-            let skipped =
-                report.skipped.iter().map(|title| format!("Left as it is, since the library has it: {title}\n"));
-            skipped.chain([format!("Restored {}", count(report.restored as u64, "novel"))]).collect()
-        })?;
-        shelf.library.refresh_exports().await?;
-        Ok(())
-    }
-}
-
-/// What these commands share. It needs no queue, so they work while Redis is down.
-struct Shelf<'a> {
-    library: Library,
-    config: &'a Config,
-    output: Output,
-}
-
-impl<'a> Shelf<'a> {
-    async fn open(config: &'a Config, output: Output) -> Result<Self> {
-        Ok(Self { library: wiring::library(config, config.database().await?).await?, config, output })
-    }
-
-    /// The novel with this id, URL or title, or the only one whose title or author holds these words.
-    async fn find(&self, name: &str) -> Result<Novel> {
-        Ok(self.look_up(name).await?.0)
-    }
-
-    async fn find_all(&self, names: &[String]) -> Result<Vec<Novel>> {
-        let mut novels = Vec::new();
-        for name in names {
-            novels.push(self.find(name).await?);
-        }
-        Ok(novels)
-    }
-
-    /// Also says whether the novel was named in full.
-    async fn look_up(&self, name: &str) -> Result<(Novel, bool)> {
-        let name = name.trim();
-        if let Ok(id) = name.parse() {
-            return Ok((self.library.novel(NovelId(id)).await?, true));
-        }
-        if let Some(url) = fetch::parse_url(name).ok().filter(|_| name.contains(['.', '/'])) {
-            let rules = RuleFolder::new(self.config.rules_dir()?).current();
-            if let Some(novel) = self.library.find_novel(&rules.book_key(&rules.book_url(&url))).await? {
-                return Ok((novel, true));
-            }
-        }
-        let found = self.library.novels(&NovelQuery { search: name.into(), ..NovelQuery::default() }).await?.novels;
-        let (exact, partial): (Vec<_>, _) =
-            found.into_iter().partition(|novel| novel.title.to_lowercase() == name.to_lowercase());
-        match (&exact[..], &partial[..]) {
-            ([novel], _) => Ok((novel.clone(), true)),
-            ([], [novel]) if !name.is_empty() => Ok((novel.clone(), false)),
-            ([], [] | [_]) => bail!("the library has no novel `{name}`; `novelsync list` shows what it has"),
-            _ => {
-                let some: Vec<_> = exact.iter().chain(&partial).take(5).map(label).collect();
-                bail!("`{name}` fits several novels, so give an id: {}", some.join("; "))
-            }
-        }
-    }
-
-    /// The chapters in a range of positions, such as `5` or `5-20`.
-    async fn chapters(&self, novel: &Novel, range: &str) -> Result<Vec<Chapter>> {
-        let mut bounds = ExportOptions::default();
-        bounds.set_range(range)?;
-        let chapters =
-            self.library.chapters_between(novel.id, bounds.first.unwrap_or(1), bounds.last.unwrap_or(u32::MAX)).await?;
-        anyhow::ensure!(!chapters.is_empty(), "{} has no chapter {range}", label(novel));
-        Ok(chapters)
-    }
-}
-
-/// Such as "The Salt Road (id 3)".
-fn label(novel: &Novel) -> String {
-    jobline::cli::printable(&format!("{} (id {})", novel.title, novel.id))
 }

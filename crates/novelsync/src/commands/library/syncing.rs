@@ -157,7 +157,7 @@ impl How {
     }
 
     async fn one(&self, app: &App, url: &Url) -> Outcome {
-        let (tasks, recheck) = (app.tasks(), if self.recheck { usize::MAX } else { 0 });
+        let (tasks, recheck) = (app.tasks(), self.recheck);
         let queued = async {
             Ok(tasks
                 .show(tasks.submit_with(url.as_str(), SyncOptions { recheck, foreground: false }).await?.id)

@@ -37,3 +37,6 @@ pub use migrate::Migration;
 pub use query::{FromRow, Query, Target, query};
 pub use transaction::Tx;
 pub use value::{Rows, Value};
+
+/// A future whose type its callers do not see. Otherwise each would hold the drivers' states, and repeat their code.
+type Erased<'a, T> = std::pin::Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;

@@ -51,7 +51,7 @@ impl<D: Dial> Pool<D> {
 
     pub async fn get(&self) -> Result<Lent<D>> {
         self.0.retain(|_, metrics| metrics.last_used() < CLOSE_IDLE_AFTER);
-        match tokio::time::timeout(D::PATIENCE, Box::pin(self.0.get())).await.map_err(|_| Error::Timeout)? {
+        match tokio::time::timeout(D::PATIENCE, self.0.get()).await.map_err(|_| Error::Timeout)? {
             Ok(connection) => Ok(connection),
             Err(PoolError::Backend(error)) => Err(error.into()),
             Err(_) => Err(Error::Closed),

@@ -8,7 +8,7 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, PgConnection, SqliteConnection};
 
 use crate::value::{postgres_arguments, sqlite_arguments};
-use crate::{Db, Error, Result, Rows, Tx, Value, dialect};
+use crate::{Db, Erased, Error, Result, Rows, Tx, Value, dialect};
 
 /// Without a deadline, a half-open connection would hang its caller for good.
 const POSTGRES_DEADLINE: Duration = Duration::from_secs(20);
@@ -111,7 +111,11 @@ impl Query {
         self.optional(target).await?.ok_or_else(|| sqlx::Error::RowNotFound.into())
     }
 
-    async fn answer(self, target: Target<'_>, fetch: bool) -> Result<Answer> {
+    fn answer(self, target: Target<'_>, fetch: bool) -> Erased<'_, Answer> {
+        Box::pin(self.at(target, fetch))
+    }
+
+    async fn at(self, target: Target<'_>, fetch: bool) -> Result<Answer> {
         let rows = self.rows.as_ref().map(Rows::len);
         if rows == Some(0) {
             return Ok(Answer::default());
@@ -136,12 +140,7 @@ impl Query {
         Ok(answer)
     }
 
-    // Boxed, so that callers' futures stay small and quick to compile.
-    fn on<'a>(
-        self,
-        connection: Connection<'a>,
-        fetch: bool,
-    ) -> std::pin::Pin<Box<dyn Future<Output = Result<Answer>> + Send + 'a>> {
+    fn on(self, connection: Connection<'_>, fetch: bool) -> Erased<'_, Answer> {
         match connection {
             Connection::Sqlite(connection) => Box::pin(self.on_sqlite(connection, fetch)),
             Connection::Postgres(connection, pooled) => Box::pin(self.on_postgres(connection, pooled, fetch)),

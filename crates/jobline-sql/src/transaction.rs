@@ -6,7 +6,7 @@ use crate::connections::{Postgres, Sqlite};
 use crate::db::Pools;
 use crate::pool::Lent;
 use crate::query::{Connection, within_deadline};
-use crate::{Db, Result, query};
+use crate::{Db, Erased, Result, query};
 
 /// A frozen process must not keep its locks, so Postgres ends a transaction that it leaves idle.
 const BEGIN_POSTGRES: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'";
@@ -74,13 +74,15 @@ impl Db {
         if self.is_pooled() { self.begin().await } else { self.acquire(writes).await }
     }
 
-    async fn acquire(&self, writes: bool) -> Result<Tx> {
-        let connection = match &self.0 {
-            Pools::Sqlite { writer, .. } if writes => Pooled::Sqlite(writer.get().await?),
-            Pools::Sqlite { readers, .. } => Pooled::Sqlite(readers.get().await?),
-            Pools::Postgres(pool) => Pooled::Postgres(pool.get().await?, pool.target().pooled),
-        };
-        Ok(Tx { connection: Some(connection), open: false, after: "", busy: false })
+    fn acquire(&self, writes: bool) -> Erased<'_, Tx> {
+        Box::pin(async move {
+            let connection = match &self.0 {
+                Pools::Sqlite { writer, .. } if writes => Pooled::Sqlite(writer.get().await?),
+                Pools::Sqlite { readers, .. } => Pooled::Sqlite(readers.get().await?),
+                Pools::Postgres(pool) => Pooled::Postgres(pool.get().await?, pool.target().pooled),
+            };
+            Ok(Tx { connection: Some(connection), open: false, after: "", busy: false })
+        })
     }
 }
 
@@ -112,15 +114,17 @@ impl Tx {
     }
 
     /// Runs statements that take no arguments.
-    pub async fn script(&mut self, statements: &str) -> Result<()> {
-        let script = sqlx::raw_sql(AssertSqlSafe(statements));
-        self.busy = true;
-        match self.connection() {
-            Connection::Sqlite(connection) => _ = script.execute(connection).await?,
-            Connection::Postgres(connection, _) => _ = within_deadline(script.execute(connection)).await?,
-        }
-        self.busy = false;
-        Ok(())
+    pub fn script<'a>(&'a mut self, statements: &'a str) -> Erased<'a, ()> {
+        Box::pin(async move {
+            let script = sqlx::raw_sql(AssertSqlSafe(statements));
+            self.busy = true;
+            match self.connection() {
+                Connection::Sqlite(connection) => _ = script.execute(connection).await?,
+                Connection::Postgres(connection, _) => _ = within_deadline(script.execute(connection)).await?,
+            }
+            self.busy = false;
+            Ok(())
+        })
     }
 
     /// Whether this is Postgres rather than SQLite.

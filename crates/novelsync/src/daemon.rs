@@ -1,10 +1,14 @@
 //! What every long-running command does besides its own work.
 
+use std::time::Duration;
+
 use jobs::App;
 use sd_notify::NotifyState;
 
 use crate::alerts;
 use crate::config::Config;
+
+const GIVE_BACK_EVERY: Duration = Duration::from_secs(10);
 
 /// Call once ready. Tells systemd so, feeds its watchdog while the runtime turns, and watches for trouble.
 pub fn started(app: &App, config: &Config) {
@@ -18,6 +22,15 @@ pub fn started(app: &App, config: &Config) {
         });
     }
     tokio::spawn(alerts::watch(app.clone(), config.alerts.clone()));
+    tokio::spawn(give_memory_back());
+}
+
+/// The allocator returns freed memory only in the course of later calls, which an idle daemon does not make.
+async fn give_memory_back() {
+    loop {
+        tokio::time::sleep(GIVE_BACK_EVERY).await;
+        mimalloc::collect(true);
+    }
 }
 
 /// Outside systemd this does nothing.

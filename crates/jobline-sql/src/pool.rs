@@ -10,7 +10,7 @@ use crate::{Error, Result};
 /// A connection that has rested for longer is pinged before its next use.
 const TRUSTED: Duration = Duration::from_millis(500);
 const PING_TIMEOUT: Duration = Duration::from_secs(1);
-const CLOSE_IDLE_AFTER: Duration = Duration::from_secs(60);
+const CLOSE_IDLE_AFTER: Duration = Duration::from_secs(30);
 
 /// A connection that goes back to its pool when it is dropped.
 pub(crate) type Lent<D> = Object<Dialler<D>>;

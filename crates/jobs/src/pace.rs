@@ -10,9 +10,9 @@ use fetch::{Gate, Pause};
 use jobline::{Limit, Permit, Queue, Run};
 
 /// Permits are spaced a little wider than asked, since requests take unequal times to arrive.
-const PERMIT_MARGIN: f64 = 1.01;
+const PERMIT_MARGIN: f64 = 1.025;
 /// Starts are spaced wider still, or jobs would slowly pile up waiting for permits.
-const START_MARGIN: f64 = 1.015;
+const START_MARGIN: f64 = 1.03;
 /// Shorter intervals are granted in bursts, as a round trip to the broker would slow them.
 const SHORTEST_PERIOD: Duration = Duration::from_millis(50);
 /// A limited host gets enough jobs at once to keep its rate while its answers take this long.

@@ -11,7 +11,7 @@ const TAKEN_AT_ONCE: u32 = 100;
 const LOOK_FOR_NEWS: Duration = Duration::from_secs(3);
 /// A sync exports its own novel. This catches the rest, such as a new folder or a file that was deleted.
 const SWEEP_EXPORTS: Duration = Duration::from_secs(900);
-/// How long a command waits for the webhook. What is left goes with the next command or worker.
+/// How long a command goes on sending notices. What is left goes with the next command or worker.
 const PATIENCE: Duration = Duration::from_secs(30);
 
 impl App {
@@ -45,7 +45,7 @@ impl App {
     /// Sends the notices that wait, in place of a worker.
     pub async fn send_notices(&self) -> jobline::Result<()> {
         let worker = Worker::new(&self.queue, self.jobs()).queues([NOTIFICATIONS]).stop_when_empty();
-        worker.grace(Duration::ZERO).run_until(tokio::time::sleep(PATIENCE)).await.map(drop)
+        worker.run_until(tokio::time::sleep(PATIENCE)).await.map(drop)
     }
 
     /// Queues a notice for each of the library's events, once.

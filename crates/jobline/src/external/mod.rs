@@ -94,10 +94,12 @@ impl Kind {
         (!command.is_installed()).then(|| command.program())
     }
 
-    /// Whether it has a webhook or variables, any of which may be a secret.
-    pub fn has_secrets(&self) -> bool {
-        let Action::Command(command) = &*self.action else { return true };
-        !command.env.is_empty()
+    /// Whether `text` holds its webhook's URL or the value of one of its variables, any of which may be a secret.
+    pub fn has_secret_in(&self, text: &str) -> bool {
+        match &*self.action {
+            Action::Command(command) => command.env.values().any(|value| text.contains(value.expose())),
+            Action::Webhook(webhook) => text.contains(webhook.url.expose()),
+        }
     }
 
     async fn run(self, run: Run) -> JobResult {

@@ -23,7 +23,7 @@ static CLIENT: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| {
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Webhook {
-    url: Private,
+    pub(super) url: Private,
     headers: HeaderMap,
 }
 

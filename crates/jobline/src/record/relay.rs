@@ -106,8 +106,8 @@ impl Queue {
     /// A clear that was cut short may have removed the copy of any unfinished step of its queue.
     async fn make_up_for_clear(&self, row: JobId) -> Result<()> {
         let mut tx = self.db().begin().await?;
-        let delete = query("DELETE FROM jobline_outbox WHERE id = $1 RETURNING lost_by");
-        for clear in delete.bind(row).column::<String>(&mut tx).await? {
+        let delete = query("DELETE FROM jobline_outbox WHERE id = $1 AND due <= $2 RETURNING lost_by");
+        for clear in delete.bind(row).bind(self.now()).column::<String>(&mut tx).await? {
             self.put_unfinished_in_outbox(&mut tx, "queue = ?", clear.trim_start_matches(CLEAR), &clear).await?;
         }
         Ok(tx.commit().await?)

@@ -167,5 +167,5 @@ fn leaks_secret(file: &Path, config: &Config) -> bool {
     let text = std::fs::read_to_string(file).unwrap_or_default();
     file.metadata().is_ok_and(|file| file.permissions().mode() & 0o004 != 0)
         && (secrets.any(|secret| text.contains(secret.expose()))
-            || config.jobs.iter().any(|(_, kind)| kind.has_secrets()))
+            || config.jobs.iter().any(|(_, kind)| kind.has_secret_in(&text)))
 }

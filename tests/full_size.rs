@@ -1,5 +1,5 @@
 //! Amounts that take minutes in a debug build. Other tests check the same behaviour with less.
-//! Run these with `scripts/test --release --run-ignored only full_size`.
+//! Run these with `scripts/test --release --test end-to-end --run-ignored only full_size`.
 
 use std::time::Duration;
 

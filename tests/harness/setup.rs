@@ -80,8 +80,9 @@ impl Setup {
 
     /// The same, with this many seconds.
     pub fn capped_for(mut self, megabytes: u64, seconds: u64) -> Self {
-        // Each thread's stack counts against the cap.
+        // Each thread's stack counts against the cap, and so does what the allocator has only reserved.
         self.set_env("TOKIO_WORKER_THREADS", 2);
+        self.set_env("MIMALLOC_ARENA_RESERVE", "32MiB");
         Self { caps: vec![format!("--data={}", megabytes << 20), format!("--cpu={seconds}")], ..self }
     }
 

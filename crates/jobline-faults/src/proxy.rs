@@ -72,6 +72,11 @@ impl Proxy {
         *self.shared.drop_reply_to.lock().expect("no holder panics") = Some(marker.to_vec());
     }
 
+    /// Undoes [`Proxy::drop_reply_to`], if its request has not come.
+    pub fn disarm(&self) {
+        *self.shared.drop_reply_to.lock().expect("no holder panics") = None;
+    }
+
     /// Whether the request that [`Proxy::drop_reply_to`] waits for has yet to come.
     pub fn is_armed(&self) -> bool {
         self.shared.drop_reply_to.lock().expect("no holder panics").is_some()

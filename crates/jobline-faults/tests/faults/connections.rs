@@ -35,6 +35,8 @@ async fn lose_replies(queue: &Queue, proxy: &Proxy, applied: &[u8]) {
         tokio::time::sleep(Duration::from_micros(300 * round)).await;
         proxy.drop_reply_to(applied);
         until("it is retried", async || starts.attempts(&name).len() >= 2).await;
+        // If the worker was quicker, the reply lost would be the next dispatch's, and a recorded one then fails.
+        proxy.disarm();
     }
     until_empty(queue).await;
     assert_eq!(starts.attempts("enqueued"), [1]);
@@ -148,11 +150,9 @@ async fn a_clear_that_is_cut_short_strands_no_recorded_job() {
     let claimed = query("UPDATE jobline_steps SET state = $1 WHERE id = $2").bind(State::Running).bind(ids[1]);
     claimed.run(queue.db()).await.unwrap();
     let doomed = connect(&url, Some(&redis.url())).await.unwrap();
-    tokio::select! {
-        biased;
-        () = proxy.blow_after(0) => assert_eq!(queue.queues().await.unwrap()[0].ready, 0),
-        cleared = doomed.clear("default") => panic!("the clear ended with {cleared:?}"),
-    }
+    let ((), cleared) = tokio::join!(proxy.blow_after(0), doomed.clear("default"));
+    assert!(cleared.is_err(), "the clear ended with {cleared:?}");
+    assert_eq!(queue.queues().await.unwrap()[0].ready, 0);
     jobline::testing::advance(&queue, Duration::from_secs(120)).await;
     jobline::testing::drain(&queue, &Starts::default().jobs()).await;
     for id in ids {

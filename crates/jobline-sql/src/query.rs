@@ -112,25 +112,23 @@ impl Query {
     }
 
     fn answer(self, target: Target<'_>, fetch: bool) -> Erased<'_, Answer> {
-        Box::pin(self.at(target, fetch))
-    }
-
-    async fn at(self, target: Target<'_>, fetch: bool) -> Result<Answer> {
-        let rows = self.rows.as_ref().map(Rows::len);
-        if rows == Some(0) {
-            return Ok(Answer::default());
-        }
-        match target.0 {
-            Place::Own(connection) => self.on(connection, fetch).await,
-            Place::Tx(tx) => self.within(tx, fetch).await,
-            Place::Db(db) => {
-                let writes = !self.text.trim_start().starts_with("SELECT");
-                let sliced = writes && rows > Some(1) && !db.is_postgres();
-                let mut tx = if sliced { db.begin().await? } else { db.single(writes).await? };
-                let answer = self.within(&mut tx, fetch).await?;
-                tx.commit().await.map(|()| answer)
+        Box::pin(async move {
+            let rows = self.rows.as_ref().map(Rows::len);
+            if rows == Some(0) {
+                return Ok(Answer::default());
             }
-        }
+            match target.0 {
+                Place::Own(connection) => self.on(connection, fetch).await,
+                Place::Tx(tx) => self.within(tx, fetch).await,
+                Place::Db(db) => {
+                    let writes = !self.text.trim_start().starts_with("SELECT");
+                    let sliced = writes && rows > Some(1) && !db.is_postgres();
+                    let mut tx = if sliced { db.begin().await? } else { db.single(writes).await? };
+                    let answer = self.within(&mut tx, fetch).await?;
+                    tx.commit().await.map(|()| answer)
+                }
+            }
+        })
     }
 
     async fn within(self, tx: &mut Tx, fetch: bool) -> Result<Answer> {

@@ -40,9 +40,8 @@ impl TestQueue {
     pub async fn dispatched<J: Job>(&self) -> Vec<J> {
         self.queue.relay().await.expect("the outbox");
         let select = query("SELECT body FROM jobline_jobs WHERE worker IS NULL ORDER BY due, ticket");
-        let bodies: Vec<(Vec<u8>,)> = select.all(self.queue.db()).await.expect("the waiting jobs");
-        let jobs =
-            bodies.into_iter().filter_map(|(body,)| Envelope::parse(body).ok()).filter(|job| job.kind() == J::NAME);
+        let bodies: Vec<Vec<u8>> = select.column(self.queue.db()).await.expect("the waiting jobs");
+        let jobs = bodies.into_iter().filter_map(|body| Envelope::parse(body).ok()).filter(|job| job.kind() == J::NAME);
         jobs.map(|job| serde_json::from_slice(job.payload()).expect("a payload of this kind")).collect()
     }
 }

@@ -129,12 +129,15 @@ impl Queue {
 
     /// Whether this is the default queue, or one that has had a job or been paused.
     pub async fn has_queue(&self, name: &str) -> Result<bool> {
+        if name == crate::DEFAULT {
+            return Ok(true);
+        }
         for broker in self.brokers() {
             if broker.queue_names().await?.iter().any(|known| known == name) {
                 return Ok(true);
             }
         }
-        Ok(name == crate::DEFAULT)
+        Ok(false)
     }
 
     /// Every worker, with what it is running.

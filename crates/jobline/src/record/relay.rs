@@ -54,16 +54,17 @@ impl Queue {
              RETURNING lost_by IS NOT NULL, steps",
         );
         let taken: Vec<(bool, Vec<u8>)> = delete.list(rows).all(unit.sql()).await?;
-        let steps = || taken.iter().flat_map(|(lost, steps)| unpack(steps).map(|id| (id, *lost)));
-        let lost = || steps().filter(|(_, lost)| *lost).map(|(id, _)| id);
-        unit.lock(steps().map(|(id, _)| id).chain(lost().flat_map(with_next))).await?;
+        let steps: Vec<_> = taken.iter().flat_map(|(lost, steps)| unpack(steps).map(|id| (id, *lost))).collect();
+        let lost = steps.iter().filter(|(_, lost)| *lost).flat_map(|(id, _)| with_next(*id));
+        unit.lock(steps.iter().map(|(id, _)| *id).chain(lost).collect::<Vec<_>>()).await?;
         // Whether an earlier copy is in the broker is unknown. A new delivery makes it harmless if it is.
-        let needs_a_copy = |(id, lost): &(JobId, bool)| {
-            let state = unit.node(*id).map(|node| node.status.state);
-            state == Some(State::Queued) || *lost && state == Some(State::Running)
+        let needs_a_copy = |(id, lost)| match unit.node(id)?.status.state {
+            State::Queued => Some(id),
+            State::Running if lost => Some(id),
+            State::Succeeded if lost => unit.graph.successor_since_loss(id),
+            _ => None,
         };
-        let successors = lost().filter_map(|id| unit.graph.successor_since_loss(id));
-        let wanted: BTreeSet<_> = steps().filter(needs_a_copy).map(|(id, _)| id).chain(successors).collect();
+        let wanted: BTreeSet<_> = steps.into_iter().filter_map(needs_a_copy).collect();
         wanted.into_iter().for_each(|id| unit.graph.edit(id, |node| node.deliver(node.status.due)));
         unit.commit().await
     }

@@ -68,7 +68,6 @@ impl Graph {
 
     /// The step after one that succeeded once its copy was lost. If it was reserved, its swap found nothing to replace.
     pub fn successor_since_loss(&self, lost: JobId) -> Option<JobId> {
-        self.nodes.get(&lost).filter(|ended| ended.status.state == State::Succeeded)?;
         let may_lack_a_copy = |node: &Node| node.status.state == State::Queued || is_reserved(node);
         next(lost).filter(|id| self.nodes.get(id).is_some_and(may_lack_a_copy))
     }

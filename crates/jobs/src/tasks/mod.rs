@@ -63,23 +63,25 @@ impl Tasks<'_> {
         self.select(Some(false), None, limit).await
     }
 
-    async fn select(self, finished: Option<bool>, before: Option<JobId>, limit: u32) -> Result<Vec<Task>, Error> {
-        let mut filter = WorkflowFilter { name: Some(NAME.into()), before, limit: Some(limit), finished };
+    async fn select(self, finished: Option<bool>, mut before: Option<JobId>, limit: u32) -> Result<Vec<Task>, Error> {
         let mut tasks = Vec::new();
         // A task that went on as another is left out, so a page may take several reads.
-        while filter.limit > Some(0) {
+        loop {
+            let wanted = limit - tasks.len() as u32;
+            let filter = WorkflowFilter { name: Some(NAME.into()), before, limit: Some(wanted), finished };
             let workflows = self.0.queue.workflows(&filter).await?;
-            let Some(last) = workflows.last() else { break };
-            filter.before = Some(last.id);
+            let is_last_read = workflows.len() < wanted as usize;
             for workflow in workflows {
+                before = Some(workflow.id);
                 let findings = Findings::load(&self.0.queue, workflow.id).await?;
                 if findings.as_ref().is_none_or(|findings| findings.continued_as.is_none()) {
                     tasks.push(self.describe(workflow, findings).await?);
                 }
             }
-            filter.limit = Some(limit - tasks.len() as u32);
+            if is_last_read || tasks.len() == limit as usize {
+                return Ok(tasks);
+            }
         }
-        Ok(tasks)
     }
 
     /// Stops a task. What it has stored stays. Returns false if it had already ended.

@@ -94,8 +94,8 @@ impl Write<'_> {
         let freed = limits.iter().filter(|limit| limit.per.is_none()).map(|limit| &limit.key);
         let reopen =
             query("UPDATE jobline_lanes SET due = $1, full_key = NULL WHERE full_key IN $list RETURNING queue");
-        let queues: Vec<(String,)> = reopen.bind(now).list(freed).all(&mut self.tx).await?;
-        queues.iter().for_each(|(queue,)| self.wake(queue));
+        let queues: Vec<String> = reopen.bind(now).list(freed).column(&mut self.tx).await?;
+        queues.iter().for_each(|queue| self.wake(queue));
         Ok(())
     }
 }

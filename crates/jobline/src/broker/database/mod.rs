@@ -112,8 +112,8 @@ impl Broker for DatabaseBroker {
 
     async fn held(&self, worker: &str, most: usize) -> Result<Vec<Envelope>> {
         let select = query("SELECT body FROM jobline_jobs WHERE worker = $1 LIMIT $2");
-        let bodies: Vec<(Vec<u8>,)> = select.bind(worker).bind(most as i64).all(self.db()).await?;
-        Ok(bodies.into_iter().filter_map(|(body,)| Envelope::parse(body).ok()).collect())
+        let bodies: Vec<Vec<u8>> = select.bind(worker).bind(most as i64).column(self.db()).await?;
+        Ok(bodies.into_iter().filter_map(|body| Envelope::parse(body).ok()).collect())
     }
 
     async fn revoke(&self, worker: &str, force: bool) -> Result<Option<usize>> {
@@ -203,12 +203,12 @@ impl Broker for DatabaseBroker {
             "DELETE FROM jobline_jobs WHERE worker IS NULL AND ticket IN
              (SELECT ticket FROM jobline_jobs WHERE queue = $1 AND worker IS NULL LIMIT $2) RETURNING ticket",
         );
-        let tickets: Vec<(Vec<u8>,)> = delete.bind(queue).bind(SLICE as i64).all(&mut write.tx).await?;
+        let tickets: Vec<Vec<u8>> = delete.bind(queue).bind(SLICE as i64).column(&mut write.tx).await?;
         if tickets.is_empty() {
             query("DELETE FROM jobline_lanes WHERE queue = $1").bind(queue).run(&mut write.tx).await?;
         }
         write.commit().await?;
-        Ok(tickets.into_iter().map(|(ticket,)| ticket.try_into().unwrap_or_default()).collect())
+        Ok(tickets.into_iter().map(|ticket| ticket.try_into().unwrap_or_default()).collect())
     }
 
     async fn tidy(&self) -> Result<()> {

@@ -116,8 +116,8 @@ impl<'a> Write<'a> {
         let tickets = acks.iter().map(|ack| ack.job.ticket().to_vec());
         // The concatenation keeps both databases off the index of workers, which is full of dead entries.
         let delete = query("DELETE FROM jobline_jobs WHERE ticket IN $list AND worker || '' = $1 RETURNING ticket");
-        let held: Vec<(Vec<u8>,)> = delete.bind(worker).list(tickets).all(&mut self.tx).await?;
-        let mut held: HashSet<_> = held.iter().map(|(ticket,)| &ticket[..]).collect();
+        let held: Vec<Vec<u8>> = delete.bind(worker).list(tickets).column(&mut self.tx).await?;
+        let mut held: HashSet<_> = held.iter().map(Vec::as_slice).collect();
         let acks: Vec<_> = acks.iter().filter(|ack| held.remove(&ack.job.ticket()[..])).collect();
         self.give_back(&acks).await?;
         self.place(&acks.iter().filter_map(|ack| ack.again.as_ref()).collect::<Vec<_>>()).await
